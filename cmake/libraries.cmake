@@ -1,0 +1,21 @@
+# The libraries, and the flags that every file is compiled with.
+
+find_package(Boost 1.81 REQUIRED COMPONENTS url)
+find_package(OpenSSL 3.0 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(archive REQUIRED IMPORTED_TARGET libarchive)
+pkg_check_modules(cares REQUIRED IMPORTED_TARGET libcares)
+pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
+pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
+pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-0.1)
+
+add_library(ccmigrate_flags INTERFACE)
+target_include_directories(ccmigrate_flags INTERFACE ${PROJECT_SOURCE_DIR})
+target_link_libraries(ccmigrate_flags INTERFACE Boost::headers fmt::fmt Threads::Threads)
+# Asio's own code is compiled once, in controller/base/asio.cpp.
+target_compile_definitions(ccmigrate_flags INTERFACE BOOST_ASIO_SEPARATE_COMPILATION)
+# Designated initializers leave out the fields whose defaults are right.
+target_compile_options(ccmigrate_flags INTERFACE
+  -Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${CCMIGRATE_WERROR}>:-Werror>)

@@ -1,0 +1,77 @@
+#include "controller/api/feed.h"
+
+#include <array>
+
+namespace ccmigrate::api {
+
+std::string_view nameOf(Availability availability) {
+  constexpr std::array kNames{"Unsynced", "Synced", "Absent", "Forbidden", "Damaged"};
+  return kNames.at(static_cast<size_t>(availability));
+}
+
+void Feed::beginList() {
+  discardStaged();
+  damage_.clear();
+  listing_ = true;
+}
+
+void Feed::stage(JsonView object) {
+  try {
+    stageObject(object);
+  } catch (const Error& error) {
+    noteDamage(decodeMeta(object).key(), error.what());
+  }
+}
+
+void Feed::commitList() {
+  replaceWithStaged();
+  listing_ = false;
+  reportHealth();
+}
+
+void Feed::put(JsonView object) {
+  try {
+    putObject(object);
+    if (!damage_.empty() && damage_.erase(decodeMeta(object).key()) > 0) reportHealth();
+  } catch (const Error& error) {
+    // What we knew of the object is out of date now.
+    const std::string key = decodeMeta(object).key();
+    noteDamage(key, error.what());
+    removeObject(key);
+  }
+}
+
+void Feed::remove(JsonView object) {
+  const std::string key = decodeMeta(object).key();
+  removeObject(key);
+  if (damage_.erase(key) > 0) reportHealth();
+}
+
+void Feed::fail(Availability availability, std::string problem) {
+  discardStaged();
+  listing_ = false;
+  if (availability == Availability::Absent) replaceWithStaged();
+  setAvailability(availability, std::move(problem));
+}
+
+void Feed::noteDamage(std::string what, std::string cause) {
+  damage_.insert_or_assign(std::move(what), std::move(cause));
+  if (!listing_) reportHealth();
+}
+
+void Feed::reportHealth() {
+  Strings causes;
+  for (const auto& [what, cause] : damage_) causes.push_back(fmt::format("{}: {}", what, cause));
+  setAvailability(causes.empty() ? Availability::Synced : Availability::Damaged, joinSome(causes));
+}
+
+void Feed::setAvailability(Availability availability, std::string problem) {
+  // An Unsynced table that gains a problem has news too: its first attempt has failed.
+  const bool changed =
+      availability != table_.availability || problem.empty() != table_.problem.empty();
+  table_.availability = availability;
+  table_.problem = std::move(problem);
+  if (changed && onAvailability) onAvailability();
+}
+
+}  // namespace ccmigrate::api

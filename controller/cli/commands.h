@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "controller/cli/command.h"
+
+// Each is defined in the file or folder of its name.
+namespace ccmigrate::cli {
+
+// In the order in which the help lists them.
+std::vector<Command> allCommands();
+
+}  // namespace ccmigrate::cli

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "config/settings.h"
+#include "controller/base/clock.h"
+#include "controller/base/random.h"
+#include "controller/http/prober.h"
+#include "controller/kube/client.h"
+#include "controller/runtime/writer.h"
+
+namespace ccmigrate::cli {
+
+// The flags that every command takes, before or after its name.
+struct GlobalOptions {
+  std::string kubeconfig;
+  std::string context;
+  std::string settingsFile;
+  // One of the command's formats.
+  std::string output;
+  bool yes = false;
+};
+
+// What one run of a command works with. Each part is set up on first use, so a command that reads a
+// dump needs no kubeconfig and touches no network. The accessors throw Error.
+class Session {
+ public:
+  explicit Session(GlobalOptions options);
+  ~Session();
+
+  [[nodiscard]] const GlobalOptions& options() const;
+  Clock& clock();
+  Random& random();
+  metrics::Registry& metrics();
+  config::LiveSettings& settings();
+
+  // The cluster that the flags select.
+  kube::Client& client();
+  // Another cluster, from the current context of its own kubeconfig.
+  kube::Client& clientFor(const std::string& kubeconfig);
+  // Writes to client() as the person at the keyboard, without a Lease.
+  runtime::Writer& writer();
+  http::Prober& prober();
+  // Whether client() signs in with an OpenShift OAuth token, which dies with the login route.
+  Task<bool> usesOAuthToken();
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace ccmigrate::cli

@@ -1,0 +1,28 @@
+find_package(GTest REQUIRED)
+
+# Tests wait on servers far more than they compute, and optimizing them doubles the build.
+add_compile_options(-O0)
+
+file(GLOB_RECURSE support CONFIGURE_DEPENDS support/*.cpp support/*.h)
+add_library(test_support STATIC ${support})
+set_target_properties(test_support PROPERTIES LINKER_LANGUAGE CXX)
+target_link_libraries(test_support PUBLIC ccmigrate_cli GTest::gmock)
+
+# Each folder KIND/AREA is one program, KIND_AREA, and one CTest test labelled KIND.
+function(add_suites kind)
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/${kind} ${kind}/*/*.cpp)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH area)
+    set(suite ${kind}_${area})
+    if(NOT TARGET ${suite})
+      add_executable(${suite})
+      target_link_libraries(${suite} PRIVATE test_support GTest::gmock_main)
+      add_test(NAME ${suite} COMMAND ${suite} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+      set_tests_properties(${suite} PROPERTIES LABELS ${kind} TIMEOUT 900)
+    endif()
+    target_sources(${suite} PRIVATE ${kind}/${source})
+  endforeach()
+endfunction()
+
+add_suites(unit)
+add_suites(e2e)
