@@ -35,6 +35,11 @@ add_layer(runtime controller/runtime USES kube)
 add_layer(reconcilers reconcilers USES runtime policy)
 add_layer(cli controller/cli USES reconcilers LIBRARIES PkgConfig::archive)
 
+add_custom_target(version BYPRODUCTS version.cpp VERBATIM COMMENT "Reading the commit"
+  COMMAND ${CMAKE_COMMAND} -DVERSION=${PROJECT_VERSION} -DOUTPUT=${PROJECT_BINARY_DIR}/version.cpp
+          -P ${PROJECT_SOURCE_DIR}/cmake/write_version.cmake)
+target_sources(ccmigrate_cli PRIVATE ${PROJECT_BINARY_DIR}/version.cpp)
+
 add_executable(ccmigrate controller/main.cpp)
 target_link_libraries(ccmigrate PRIVATE ccmigrate_cli)
 
