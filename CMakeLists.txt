@@ -22,6 +22,7 @@ endif()
 
 include(cmake/libraries.cmake)
 include(cmake/layers.cmake)
+include(cmake/embed.cmake)
 
 # A layer may include and link only the layers that it names, and theirs.
 add_layer(base controller/base LIBRARIES OpenSSL::Crypto PkgConfig::yaml)
@@ -39,6 +40,8 @@ add_custom_target(version BYPRODUCTS version.cpp VERBATIM COMMENT "Reading the c
   COMMAND ${CMAKE_COMMAND} -DVERSION=${PROJECT_VERSION} -DOUTPUT=${PROJECT_BINARY_DIR}/version.cpp
           -P ${PROJECT_SOURCE_DIR}/cmake/write_version.cmake)
 target_sources(ccmigrate_cli PRIVATE ${PROJECT_BINARY_DIR}/version.cpp)
+
+embed_files(ccmigrate_config config/deploy/*.yaml)
 
 add_executable(ccmigrate controller/main.cpp)
 target_link_libraries(ccmigrate PRIVATE ccmigrate_cli)
