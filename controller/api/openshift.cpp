@@ -4,6 +4,17 @@
 
 namespace ccmigrate::api {
 
+void decode(JsonView json, MachineConfig& config) {
+  constexpr std::string_view kFlag = "--cloud-provider=";
+  for (const JsonView unit : json["spec"]["config"]["systemd"]["units"].items()) {
+    std::string_view contents = unit["contents"].text();
+    const size_t flag = contents.find(kFlag);
+    if (unit["name"].text() != "kubelet.service" || flag == std::string_view::npos) continue;
+    contents.remove_prefix(flag + kFlag.size());
+    config.kubeletCloudProvider = contents.substr(0, contents.find_first_of(" \\\n"));
+  }
+}
+
 void decode(JsonView json, OperatorStatus& status) {
   status.conditions = decodeConditions(json["status"]["conditions"]);
 }

@@ -23,6 +23,11 @@ inline constexpr Resource kKubeControllerManagers{
     "operator.openshift.io", "v1", "kubecontrollermanagers", "KubeControllerManager"};
 inline constexpr Resource kMachineConfigPools{"machineconfiguration.openshift.io", "v1",
                                               "machineconfigpools", "MachineConfigPool"};
+inline constexpr Resource kMachineConfigs{"machineconfiguration.openshift.io", "v1",
+                                          "machineconfigs", "MachineConfig"};
+
+// On a MachineConfigPool that ccmigrate has paused, and so may resume.
+inline constexpr std::string_view kPausedByAnnotation = "ccmigrate.io/paused-by";
 
 // A ClusterOperator, or an operator's own resource such as KubeControllerManager.
 struct OperatorStatus {
@@ -125,6 +130,15 @@ struct MachineConfigPool {
   bool operator==(const MachineConfigPool&) const = default;
 };
 
+struct MachineConfig {
+  Meta meta;
+  // The value of --cloud-provider in its kubelet.service, if it has that.
+  std::string kubeletCloudProvider;
+
+  bool operator==(const MachineConfig&) const = default;
+};
+
+void decode(JsonView json, MachineConfig& config);
 void decode(JsonView json, OperatorStatus& status);
 void decode(JsonView json, ClusterVersion& version);
 void decode(JsonView json, FeatureGate& gate);

@@ -2,15 +2,28 @@
 
 #include "controller/api/core.h"
 #include "controller/api/csr.h"
+#include "controller/api/disruption.h"
 #include "controller/api/machine.h"
 #include "controller/api/node.h"
 #include "controller/api/openshift.h"
+#include "controller/api/storage.h"
 #include "controller/api/table.h"
 #include "controller/api/workload.h"
 
 namespace ccmigrate::api {
 
 inline constexpr const char* kOpenShiftCcmNamespace = "openshift-cloud-controller-manager";
+// Leaves out finished pods, and those that OpenShift runs on every node from its own images.
+inline constexpr const char* kPodsWithOwnImages =
+    "status.phase!=Succeeded,status.phase!=Failed,"
+    "metadata.namespace!=openshift-cluster-csi-drivers,"
+    "metadata.namespace!=openshift-cluster-node-tuning-operator,"
+    "metadata.namespace!=openshift-dns,metadata.namespace!=openshift-image-registry,"
+    "metadata.namespace!=openshift-ingress-canary,"
+    "metadata.namespace!=openshift-machine-config-operator,"
+    "metadata.namespace!=openshift-monitoring,metadata.namespace!=openshift-multus,"
+    "metadata.namespace!=openshift-network-diagnostics,"
+    "metadata.namespace!=openshift-ovn-kubernetes,metadata.namespace!=openshift-sdn";
 
 // The view of a cluster that decisions read. Watches, one-off lists and dumps all fill this struct,
 // each only the tables that it needs; the rest stay Unsynced.
@@ -37,6 +50,28 @@ struct Snapshot {
   Table<OperatorStatus> kubeControllerManager{{kKubeControllerManagers, "", "cluster"}};
   Table<Workload> openShiftCcmDeployments{{kDeployments, kOpenShiftCcmNamespace}};
   Table<Lease> openShiftCcmLease{{kLeases, kOpenShiftCcmNamespace, "cloud-controller-manager"}};
+  Table<MachineConfig> machineConfigs{{kMachineConfigs}};
+  Table<ConfigMap> openShiftCloudConfig{{kConfigMaps, "openshift-config", "cloud-provider-config"}};
+  Table<Pod> openShiftKcmPods{{.resource = kPods,
+                               .ns = "openshift-kube-controller-manager",
+                               .labelSelector = "app=kube-controller-manager"}};
+
+  // Installers label kube-controller-manager differently, but none runs it from a workload.
+  Table<Pod> staticPods{{.resource = kPods,
+                         .ns = "kube-system",
+                         .labelSelector = "!controller-revision-hash,!pod-template-hash"}};
+  Table<Workload> deployments{{kDeployments}};
+  Table<Workload> daemonSets{{kDaemonSets}};
+  Table<PodImages> podImages{{.resource = kPods, .fieldSelector = kPodsWithOwnImages}};
+
+  Table<PersistentVolume> volumes{{kPersistentVolumes}};
+  Table<CsiDriver> csiDrivers{{kCsiDrivers}};
+  Table<CsiNode> csiNodes{{kCsiNodes}};
+
+  Table<DisruptionBudget> disruptionBudgets{{kDisruptionBudgets}};
+  Table<MachineHealthCheck> openShiftHealthChecks{{kOpenShiftHealthChecks}};
+  Table<MachineHealthCheck> clusterApiHealthChecks{{kClusterApiHealthChecks}};
+  Table<ClusterAutoscaler> clusterAutoscalers{{kClusterAutoscalers}};
 };
 
 }  // namespace ccmigrate::api

@@ -15,7 +15,7 @@ inline constexpr Resource kPods{"", "v1", "pods", "Pod"};
 struct Container {
   std::string name;
   std::string image;
-  // `command`, then `args`.
+  // `command`, then `args`, with each $(VARIABLE) that has a literal value filled in.
   Strings arguments;
   // Values are left out, since they can be secrets.
   Strings variableNames;
@@ -42,7 +42,8 @@ struct PodSpec {
   StringMap nodeSelector;
   std::string nodeName;
   bool hostNetwork = false;
-  bool hasPullSecret = false;
+  // Its node selector or required node affinity names a control-plane role.
+  bool wantsControlPlane = false;
 
   bool operator==(const PodSpec&) const = default;
 };
@@ -75,6 +76,17 @@ struct Pod {
   bool operator==(const Pod&) const = default;
 };
 
+// The little that is kept of a pod when every pod is listed.
+struct PodImages {
+  Meta meta;
+  Strings images;
+  // Not counting the one that OpenShift gives every pod for its internal registry.
+  bool hasPullSecret = false;
+
+  bool operator==(const PodImages&) const = default;
+};
+
+void decode(JsonView json, PodImages& pod);
 void decode(JsonView json, Workload& workload);
 void decode(JsonView json, Pod& pod);
 
