@@ -16,6 +16,7 @@ void Feed::beginList() {
 }
 
 void Feed::stage(JsonView object) {
+  if (table_ == nullptr) return;
   try {
     stageObject(object);
   } catch (const Error& error) {
@@ -24,15 +25,17 @@ void Feed::stage(JsonView object) {
 }
 
 void Feed::commitList() {
+  if (table_ == nullptr) return;
   replaceWithStaged();
   listing_ = false;
-  reportHealth();
+  resume();
 }
 
 void Feed::put(JsonView object) {
+  if (table_ == nullptr) return;
   try {
     putObject(object);
-    if (!damage_.empty() && damage_.erase(decodeMeta(object).key()) > 0) reportHealth();
+    if (!damage_.empty() && damage_.erase(decodeMeta(object).key()) > 0) resume();
   } catch (const Error& error) {
     // What we knew of the object is out of date now.
     const std::string key = decodeMeta(object).key();
@@ -42,35 +45,45 @@ void Feed::put(JsonView object) {
 }
 
 void Feed::remove(JsonView object) {
+  if (table_ == nullptr) return;
   const std::string key = decodeMeta(object).key();
   removeObject(key);
-  if (damage_.erase(key) > 0) reportHealth();
+  if (damage_.erase(key) > 0) resume();
 }
 
 void Feed::fail(Availability availability, std::string problem) {
+  if (table_ == nullptr) return;
   discardStaged();
   listing_ = false;
   if (availability == Availability::Absent) replaceWithStaged();
   setAvailability(availability, std::move(problem));
 }
 
-void Feed::noteDamage(std::string what, std::string cause) {
-  damage_.insert_or_assign(std::move(what), std::move(cause));
-  if (!listing_) reportHealth();
+void Feed::detach() {
+  clearObjects();
+  table_->availability = Availability::Unsynced;
+  table_->problem.clear();
+  table_ = nullptr;
 }
 
-void Feed::reportHealth() {
+void Feed::noteDamage(std::string what, std::string cause) {
+  damage_.insert_or_assign(std::move(what), std::move(cause));
+  if (!listing_) resume();
+}
+
+void Feed::resume() {
   Strings causes;
   for (const auto& [what, cause] : damage_) causes.push_back(fmt::format("{}: {}", what, cause));
   setAvailability(causes.empty() ? Availability::Synced : Availability::Damaged, joinSome(causes));
 }
 
 void Feed::setAvailability(Availability availability, std::string problem) {
+  if (table_ == nullptr) return;
   // An Unsynced table that gains a problem has news too: its first attempt has failed.
   const bool changed =
-      availability != table_.availability || problem.empty() != table_.problem.empty();
-  table_.availability = availability;
-  table_.problem = std::move(problem);
+      availability != table_->availability || problem.empty() != table_->problem.empty();
+  table_->availability = availability;
+  table_->problem = std::move(problem);
   if (changed && onAvailability) onAvailability();
 }
 

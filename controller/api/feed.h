@@ -27,12 +27,19 @@ T decodeObject(JsonView json) {
 // Fills one table from JSON objects, for code that need not know the table's type.
 class Feed {
  public:
-  explicit Feed(TableState& table) : table_(table) {}
+  explicit Feed(TableState& table) : selection_(table.selection), table_(&table) {}
   Feed(const Feed&) = delete;
   Feed& operator=(const Feed&) = delete;
   virtual ~Feed() = default;
 
-  [[nodiscard]] const TableState& table() const { return table_; }
+  [[nodiscard]] const Selection& selection() const { return selection_; }
+  // Not after detach().
+  [[nodiscard]] const TableState& table() const { return *table_; }
+
+  [[nodiscard]] bool isAbsent() const {
+    return table_ != nullptr && table_->availability == Availability::Absent;
+  }
+  [[nodiscard]] virtual size_t size() const = 0;
 
   // A list replaces the table's objects, all at once when it is committed.
   void beginList();
@@ -45,6 +52,10 @@ class Feed {
 
   // The table cannot be read. Absent empties it; otherwise it keeps objects not to be believed.
   void fail(Availability availability, std::string problem);
+  // The table is up to date again after fail(), without a new list.
+  void resume();
+  // Empties the table quietly and never touches it again, so that it may be destroyed.
+  void detach();
   // An object, or a file of them, named `what` could not be decoded.
   void noteDamage(std::string what, std::string cause);
 
@@ -58,12 +69,13 @@ class Feed {
   virtual void removeObject(const std::string& key) = 0;
   virtual void discardStaged() = 0;
   virtual void replaceWithStaged() = 0;
+  virtual void clearObjects() = 0;
 
  private:
   void setAvailability(Availability availability, std::string problem);
-  void reportHealth();
 
-  TableState& table_;
+  Selection selection_;
+  TableState* table_;
   StringMap damage_;
   bool listing_ = false;
 };
@@ -72,6 +84,8 @@ template <class T>
 class TableFeed final : public Feed {
  public:
   explicit TableFeed(Table<T>& table) : Feed(table), objects_(table.objects) {}
+
+  [[nodiscard]] size_t size() const override { return objects_.size(); }
 
   // Called after an object has changed in more than its resourceVersion. `before` is null for an
   // addition, `after` for a deletion; a new object of an old name is a deletion and an addition.
@@ -114,6 +128,8 @@ class TableFeed final : public Feed {
     while (!staged_.empty()) store(std::move(staged_.extract(staged_.begin()).mapped()));
     unchanged_.clear();
   }
+
+  void clearObjects() override { objects_.clear(); }
 
   void store(T object) {
     std::string key = object.meta.key();

@@ -46,32 +46,43 @@ RapidValue copyOf(const RapidValue& value) {
   return {value, allocator};
 }
 
-// Passes a parser's events to a document, and stops at kMostJsonDepth.
+// Passes a parser's events to a document, down to kMostJsonDepth.
 class DepthLimit {
  public:
-  explicit DepthLimit(Document& document) : document_(document) {}
+  DepthLimit(Document& document, Json::TooDeep tooDeep) : document_(document), tooDeep_(tooDeep) {}
 
-  bool Null() { return document_.Null(); }
-  bool Bool(bool value) { return document_.Bool(value); }
-  bool Int(int value) { return document_.Int(value); }
-  bool Uint(unsigned value) { return document_.Uint(value); }
-  bool Int64(int64_t value) { return document_.Int64(value); }
-  bool Uint64(uint64_t value) { return document_.Uint64(value); }
-  bool Double(double value) { return document_.Double(value); }
+  bool Null() { return below() || document_.Null(); }
+  bool Bool(bool value) { return below() || document_.Bool(value); }
+  bool Int(int value) { return below() || document_.Int(value); }
+  bool Uint(unsigned value) { return below() || document_.Uint(value); }
+  bool Int64(int64_t value) { return below() || document_.Int64(value); }
+  bool Uint64(uint64_t value) { return below() || document_.Uint64(value); }
+  bool Double(double value) { return below() || document_.Double(value); }
   bool RawNumber(const char* text, SizeType size, bool copy) { return String(text, size, copy); }
   bool String(const char* text, SizeType size, bool copy) {
-    return document_.String(text, size, copy);
+    return below() || document_.String(text, size, copy);
   }
   bool Key(const char* text, SizeType size, bool copy) { return String(text, size, copy); }
-  bool StartObject() { return ++depth_ <= kMostJsonDepth && document_.StartObject(); }
-  bool EndObject(SizeType size) { return --depth_ >= 0 && document_.EndObject(size); }
-  bool StartArray() { return ++depth_ <= kMostJsonDepth && document_.StartArray(); }
-  bool EndArray(SizeType size) { return --depth_ >= 0 && document_.EndArray(size); }
+  bool StartObject() { return ++depth_ > kMostJsonDepth ? skips() : document_.StartObject(); }
+  bool EndObject(SizeType size) {
+    return depth_-- > kMostJsonDepth ? Null() : document_.EndObject(size);
+  }
+  bool StartArray() { return ++depth_ > kMostJsonDepth ? skips() : document_.StartArray(); }
+  bool EndArray(SizeType size) {
+    return depth_-- > kMostJsonDepth ? Null() : document_.EndArray(size);
+  }
 
  private:
+  [[nodiscard]] bool below() const { return depth_ > kMostJsonDepth; }
+  [[nodiscard]] bool skips() const { return tooDeep_ == Json::TooDeep::ReadAsNull; }
+
   Document& document_;
+  Json::TooDeep tooDeep_;
   int depth_ = 0;
 };
+
+constexpr unsigned kParseFlags = rapidjson::kParseInsituFlag | rapidjson::kParseIterativeFlag |
+                                 rapidjson::kParseFullPrecisionFlag;
 
 }  // namespace
 
@@ -240,7 +251,7 @@ Json Json::array(std::initializer_list<Json> items) {
   return array;
 }
 
-Json Json::parse(std::string text) {
+Json Json::parse(std::string text, TooDeep tooDeep) {
   // Parsing in place unescapes "\n", so lines are counted first. The API server sends one line.
   std::vector<size_t> lineEnds;
   for (size_t at = text.find('\n'); at != std::string::npos; at = text.find('\n', at + 1)) {
@@ -251,7 +262,7 @@ Json Json::parse(std::string text) {
   rapidjson::InsituStringStream stream(json.storage_->text.data());
   rapidjson::ParseResult result;
   auto read = [&](Document& document) {
-    DepthLimit handler(document);
+    DepthLimit handler(document, tooDeep);
     result = rapidjson::Reader().Parse < rapidjson::kParseInsituFlag |
              rapidjson::kParseFullPrecisionFlag > (stream, handler);
     return !result.IsError();

@@ -119,8 +119,10 @@ class Json : public JsonRef {
 
   static Json object(std::initializer_list<std::pair<std::string_view, Json>> members = {});
   static Json array(std::initializer_list<Json> items = {});
+  // What becomes of a value that is nested deeper than kMostJsonDepth.
+  enum class TooDeep { Refuse, ReadAsNull };
   // Throws Error, naming the line and the fault.
-  static Json parse(std::string text);
+  static Json parse(std::string text, TooDeep tooDeep = TooDeep::Refuse);
 
  private:
   struct Storage;

@@ -49,6 +49,8 @@ struct Command {
   std::vector<Option> options;
   // What -o takes. The first is the default.
   Strings formats = {"text", "json"};
+  // Whether the log starts at level info, not warning.
+  bool logsItsWork = false;
   std::function<Task<Exit>(Session&)> run;
   std::vector<Command> subcommands;
 };

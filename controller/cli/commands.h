@@ -7,6 +7,10 @@
 // Each is defined in the file or folder of its name.
 namespace ccmigrate::cli {
 
+Command runCommand();
+
+Command completionCommand();
+
 // In the order in which the help lists them.
 std::vector<Command> allCommands();
 

@@ -17,6 +17,9 @@ struct ListEnd {
   std::string resourceVersion;
 };
 
+// A GET of the selected objects, with `query` before the selectors.
+http::Request selectionRequest(const api::Selection& selection, std::string_view query, bool watch);
+
 // Replaces the feed's table with what the server has now, decoding items as they arrive. On any
 // failure it returns nothing, and the table's availability says why.
 Task<std::optional<ListEnd>> list(Client& client, api::Feed& feed);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <string>
 
 #include "controller/base/random.h"
@@ -31,14 +32,18 @@ class EventRecorder {
   void record(Event event);
   // Until it is cancelled.
   Task<void> run();
+  // Ends when every Event has been written.
+  Task<void> drained();
 
  private:
   Writer& writer_;
   Clock& clock_;
   Random& random_;
   std::string instance_;
-  std::deque<Write> waiting_;
-  Signal recorded_;
+  // By kind, in turns, so that a flood of CSRs cannot crowd out a migration's Events.
+  std::map<std::string_view, std::deque<Write>> waiting_;
+  size_t unwritten_ = 0;
+  Signal changed_;
 };
 
 }  // namespace ccmigrate::runtime

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "controller/base/task.h"
+#include "controller/cli/session.h"
+#include "controller/runtime/election.h"
+
+namespace ccmigrate::cli {
+
+struct OperatorOptions {
+  // Links Machines and approves CSRs.
+  bool approver = true;
+  // Drives CloudMigrations.
+  bool migrations = true;
+  // Decides and counts, but writes nothing and takes no Lease.
+  bool dryRun = false;
+  bool leaderElect = true;
+  runtime::LeaseOptions lease;
+  // For a hosted control plane: the cluster that has the Machines, and the one that has all else.
+  // Empty means the cluster of the global flags.
+  std::string managementKubeconfig;
+  std::string workloadKubeconfig;
+};
+
+// The caches, the Lease and the reconcilers, as `run` and `step` use them.
+class Operator {
+ public:
+  Operator(Session& session, OperatorOptions options);
+  ~Operator();
+
+  // Stands for the Lease and reconciles while it holds it, until `end` ends. Then it stops writing
+  // and hands the Lease over.
+  Task<void> runUntil(Task<void> end);
+  // Whether the caches are synced.
+  [[nodiscard]] bool ready() const;
+  // They are filled while runUntil() runs, with or without the Lease.
+  runtime::Caches& caches();
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace ccmigrate::cli

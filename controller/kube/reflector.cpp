@@ -1,0 +1,106 @@
+#include "controller/kube/reflector.h"
+
+#include "controller/kube/list.h"
+#include "controller/kube/recovery.h"
+#include "controller/kube/watch.h"
+#include "metrics/runtime_metrics.h"
+
+namespace ccmigrate::kube {
+namespace {
+
+constexpr api::Resource kDefinitions{"apiextensions.k8s.io", "v1", "customresourcedefinitions",
+                                     "CustomResourceDefinition"};
+
+class Reflector {
+ public:
+  Reflector(Client& client, Clock& clock, Random& random, metrics::Registry& registry,
+            api::Feed& feed)
+      : client_(client),
+        clock_(clock),
+        random_(random),
+        feed_(feed),
+        recovery_(random),
+        labels_{{"resource", feed.selection().resource.fullName()}},
+        metrics_(registry) {}
+
+  Task<void> run() {
+    for (;;) {
+      const std::optional<ListEnd> end = co_await list(client_, feed_);
+      if (end) {
+        metrics_.lists.Add(labels_).Increment();
+        co_await watchUntilRelist(*end);
+        continue;
+      }
+      if (feed_.isAbsent()) {
+        co_await untilDefined();
+      } else {
+        metrics_.failures.Add(labels_).Increment();
+      }
+      co_await clock_.sleep(recovery_.backOff());
+    }
+  }
+
+ private:
+  Task<void> watchUntilRelist(const ListEnd& listed) {
+    api::Selection selection = feed_.selection();
+    selection.resource = listed.resource;
+    std::string version = listed.resourceVersion;
+    const WatchHandlers handlers{.onOpen = [this] { feed_.resume(); },
+                                 .onObject =
+                                     [this](bool deleted, JsonView object) {
+                                       deleted ? feed_.remove(object) : feed_.put(object);
+                                     }};
+    for (;;) {
+      const Instant start = clock_.now();
+      const WatchEnd end = co_await watch(client_, clock_, random_, selection, version, handlers);
+      const Recovery::Plan plan = recovery_.afterWatch(end, clock_.now() - start);
+      version = end.resourceVersion;
+      if (plan.stale) {
+        metrics_.failures.Add(labels_).Increment();
+        feed_.fail(api::Availability::Unsynced,
+                   end.problem.empty() ? "the API server closes its watch at once" : end.problem);
+      }
+      if (plan.delay > 0s) co_await clock_.sleep(plan.delay);
+      if (plan.relist) co_return;
+    }
+  }
+
+  // Watching for the CRD keeps an idle operator quiet, and sees a new one at once. The watch's own
+  // end, after some minutes, covers an API that arrives without a CRD.
+  Task<void> untilDefined() {
+    Signal defined;
+    co_await race(defined.wait(), watchDefinition(defined));
+  }
+
+  Task<void> watchDefinition(Signal& defined) {
+    const api::Selection definition{.resource = kDefinitions,
+                                    .name = feed_.selection().resource.fullName(),
+                                    .metadataOnly = true};
+    const WatchHandlers handlers{.onObject = [&](bool, JsonView object) {
+      // A CRD is served a moment after it is made, so the next attempts come quickly again.
+      const std::string_view uid = object["metadata"]["uid"].text();
+      if (std::exchange(definitionUid_, std::string(uid)) != uid) recovery_.reset();
+      defined.notify();
+    }};
+    co_await watch(client_, clock_, random_, definition, "", handlers);
+  }
+
+  Client& client_;
+  Clock& clock_;
+  Random& random_;
+  api::Feed& feed_;
+  Recovery recovery_;
+  std::string definitionUid_;
+  prometheus::Labels labels_;
+  metrics::WatchMetrics metrics_;
+};
+
+}  // namespace
+
+Task<void> reflect(Client& client, Clock& clock, Random& random, metrics::Registry& registry,
+                   api::Feed& feed) {
+  Reflector reflector(client, clock, random, registry, feed);
+  co_await reflector.run();
+}
+
+}  // namespace ccmigrate::kube
