@@ -26,7 +26,7 @@ include(cmake/embed.cmake)
 
 # A layer may include and link only the layers that it names, and theirs.
 add_layer(base controller/base LIBRARIES OpenSSL::Crypto PkgConfig::yaml)
-add_layer(api controller/api USES base LIBRARIES OpenSSL::Crypto)
+add_layer(api controller/api USES base LIBRARIES OpenSSL::Crypto Boost::url)
 add_layer(policy controller/policy USES api LIBRARIES PkgConfig::re2)
 add_layer(config config USES api LIBRARIES Boost::url)
 add_layer(metrics metrics USES base LIBRARIES PkgConfig::prometheus)

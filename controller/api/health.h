@@ -133,6 +133,9 @@ void validate(const HealthSpec& spec);
 // Leaves out what has its default.
 Json encode(const HealthSpec& spec);
 
+// A query can hold a token, so this is the form for messages and metrics.
+std::string_view withoutQuery(std::string_view url);
+
 RouteBaseline decodeRouteBaseline(JsonView routes);
 Json encode(const RouteBaseline& baseline);
 
