@@ -9,9 +9,10 @@ RouteMetrics::RouteMetrics(Registry& registry, const std::string& route)
       latency_(registry.gauges("ccmigrate_route_probe_duration_seconds",
                                "Time of the route's last probe."),
                route),
-      certificateExpiry_(registry.gauges("ccmigrate_route_certificate_expiry_timestamp_seconds",
-                                         "When the certificate that the route last showed expires."),
-                         route) {}
+      certificateExpiry_(
+          registry.gauges("ccmigrate_route_certificate_expiry_timestamp_seconds",
+                          "When the certificate that the route last showed expires."),
+          route) {}
 
 void RouteMetrics::observe(bool healthy, Duration latency,
                            std::optional<WallTime> certificateExpiry) {

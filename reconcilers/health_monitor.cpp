@@ -1,5 +1,6 @@
 #include "reconcilers/health_monitor.h"
 
+#include <array>
 #include <deque>
 #include <limits>
 #include <map>
@@ -90,9 +91,18 @@ class HealthMonitor::State {
                    .origin = check.origin,
                    .url = std::string(api::withoutQuery(check.probe.url)),
                    .timeout = check.probe.timeout});
-    Lane& lane = check.origin == Origin::Selected ? shared_ : reserved_;
-    lane.waiting.push_back(subject);
-    if (lane.workers < lane.mostWorkers) {
+    enqueue(subject, nullptr);
+  }
+
+  // `from` is the lane whose worker has just probed the subject.
+  void enqueue(const std::shared_ptr<Subject>& subject, const Lane* from) {
+    const int failures = evidence_[*subject->index].failuresInARow;
+    Lane& selected = failures == 0 ? selected_ : failing_;
+    Lane& lane = subject->check.origin == Origin::Selected ? selected : reserved_;
+    // When every route dies at once, some must reach the threshold without waiting for the rest.
+    const bool urgent = &lane == &failing_ && failures < spec_.failureThreshold;
+    lane.waiting.insert(urgent ? lane.waiting.begin() : lane.waiting.end(), subject);
+    if (&lane != from && lane.workers < lane.mostWorkers) {
       ++lane.workers;
       workers_.spawn(work(lane));
     }
@@ -105,7 +115,7 @@ class HealthMonitor::State {
       if (subject->due > clock_.now()) co_await clock_.sleep(subject->due - clock_.now());
       if (!subject->index) continue;
       co_await probeOnce(*subject);
-      lane.waiting.push_back(subject);
+      if (subject->index) enqueue(subject, &lane);
     }
     --lane.workers;
   }
@@ -144,7 +154,8 @@ class HealthMonitor::State {
   std::map<std::string, std::shared_ptr<Subject>> subjects_;
   std::vector<api::RouteEvidence> evidence_;
   Lane reserved_{std::numeric_limits<size_t>::max()};
-  Lane shared_{kMostSelectedProbesInFlight};
+  Lane selected_{kMostSelectedProbesInFlight};
+  Lane failing_{kMostFailingProbesInFlight};
   TaskGroup workers_;
 };
 

@@ -17,6 +17,8 @@ namespace ccmigrate::reconcilers {
 // Selected routes share this many probes in flight. The platform's routes and the administrator's
 // probes each have a place of their own, so no number of hanging routes delays them.
 inline constexpr size_t kMostSelectedProbesInFlight = 128;
+// Selected routes that are failing share these instead, and so cannot crowd out the healthy ones.
+inline constexpr size_t kMostFailingProbesInFlight = 32;
 
 // Probes routes over and over, and keeps the evidence that policy::judgeRoutes() reads.
 class HealthMonitor {

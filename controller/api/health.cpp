@@ -54,7 +54,8 @@ std::string_view withoutQuery(std::string_view url) {
 RouteBaseline decodeRouteBaseline(JsonView routes) {
   RouteBaseline baseline{.caBundle = routes["caBundle"].string()};
   for (const JsonView item : routes["targets"].items()) {
-    RouteTarget target{decodeKind(item["kind"].text()), item["name"].string(), item["url"].string()};
+    RouteTarget target{decodeKind(item["kind"].text()), item["name"].string(),
+                       item["url"].string()};
     if (const auto via = item["via"].integer()) {
       target.allowedHosts = routes["frontDoors"].at(static_cast<size_t>(*via)).strings();
     }

@@ -43,8 +43,10 @@ void validateUrl(const std::string& text, const std::string& field, const String
   if (text.size() > kMostUrlBytes) throw Error("{} is over {} bytes long", field, kMostUrlBytes);
   const auto url = boost::urls::parse_uri(text);
   if (url && url->has_userinfo()) {
-    throw Error("{} holds a user name or password, and probes carry no credentials; use a URL "
-                "that needs none", field);
+    throw Error(
+        "{} holds a user name or password, and probes carry no credentials; use a URL "
+        "that needs none",
+        field);
   }
   // What cannot be parsed may still hold a password.
   const std::string shown =
@@ -127,8 +129,10 @@ void validate(const HealthSpec& spec) {
   }
   if (spec.failureThreshold < 1) throw Error("health.failureThreshold must be at least 1");
   if (spec.probes.size() > kMostUserProbes) {
-    throw Error("health.probes has {} entries, and the limit is {}; choose more routes by "
-                "health.selector", spec.probes.size(), kMostUserProbes);
+    throw Error(
+        "health.probes has {} entries, and the limit is {}; choose more routes by "
+        "health.selector",
+        spec.probes.size(), kMostUserProbes);
   }
   for (size_t i = 0; i < spec.probes.size(); ++i) validateProbe(spec.probes[i], probeField(i));
   validate(spec.selector);

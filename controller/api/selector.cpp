@@ -50,8 +50,10 @@ Requirement parseTerm(std::string_view term) {
   const size_t open = rest.find('(');
   const std::string_view word = trim(rest.substr(0, open));
   if (open == std::string_view::npos || !rest.ends_with(')') || (word != "in" && word != "notin")) {
-    throw Error("the label selector has \"{}\"; write KEY=VALUE, KEY!=VALUE, KEY, !KEY or "
-                "KEY in (A,B)", shorten(term, 100));
+    throw Error(
+        "the label selector has \"{}\"; write KEY=VALUE, KEY!=VALUE, KEY, !KEY or "
+        "KEY in (A,B)",
+        shorten(term, 100));
   }
   Requirement requirement{key, word == "in" ? Operator::In : Operator::NotIn};
   for (const auto value : split(rest.substr(open + 1, rest.size() - open - 2), ',')) {

@@ -58,8 +58,10 @@ std::string describe(Doubt doubt, const RouteEvidence& route, Duration settle) {
     case Doubt::Overdue:
       return fmt::format("route {} to answer", route.name);
     case Doubt::Stale:
-      return fmt::format("a recent probe of route {}; if this lasts, probe fewer routes or raise "
-                         "the interval", route.name);
+      return fmt::format(
+          "a recent probe of route {}; if this lasts, probe fewer routes or raise "
+          "the interval",
+          route.name);
     case Doubt::Recovering:
       return fmt::format("route {} to stay healthy for {} after it failed ({})", route.name,
                          formatDuration(settle), route.cause);
@@ -105,7 +107,8 @@ RouteVerdict judgeRoutes(const std::vector<RouteEvidence>& evidence, const api::
   Instant soonest = question.now + spec.interval / 4;
   for (const RouteEvidence& route : evidence) {
     const bool selected = route.origin == Origin::Selected;
-    if (selected && !question.accepted.empty() && contains(question.accepted, idOf(route))) continue;
+    if (selected && !question.accepted.empty() && contains(question.accepted, idOf(route)))
+      continue;
     if (selected && question.takingBaseline && route.failedAt) {
       verdict.leftOut.push_back({route.name, route.cause});
     } else if (route.failuresInARow >= spec.failureThreshold) {
