@@ -26,8 +26,8 @@ include(cmake/embed.cmake)
 
 # A layer may include and link only the layers that it names, and theirs.
 add_layer(base controller/base LIBRARIES OpenSSL::Crypto PkgConfig::yaml)
-add_layer(api controller/api USES base LIBRARIES OpenSSL::Crypto Boost::url)
-add_layer(policy controller/policy USES api LIBRARIES PkgConfig::re2)
+add_layer(api controller/api USES base LIBRARIES OpenSSL::Crypto PkgConfig::re2 Boost::url)
+add_layer(policy controller/policy USES api)
 add_layer(config config USES api LIBRARIES Boost::url)
 add_layer(metrics metrics USES base LIBRARIES PkgConfig::prometheus)
 add_layer(http controller/http USES config metrics LIBRARIES OpenSSL::SSL PkgConfig::cares Boost::url)

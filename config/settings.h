@@ -3,12 +3,23 @@
 #include <memory>
 #include <string>
 
+#include "controller/api/approval_settings.h"
 #include "controller/base/subscription.h"
 
 namespace ccmigrate::config {
 
 // The settings file. A value never changes; a reload makes a new one.
-struct Settings {};
+struct Settings {
+  api::ApprovalSettings approval;
+};
+
+// An inventory of 5,000 hosts takes under one.
+inline constexpr size_t kMostSettingsBytes = size_t{8} << 20;
+
+// From YAML or JSON; an empty text gives the defaults. Throws Error: "SOURCE:LINE: cause".
+Settings parseSettings(std::string text, std::string_view source);
+// From the file, or the defaults for an empty path. Throws Error.
+Settings loadSettings(const std::string& path);
 
 // The settings in force.
 class LiveSettings {

@@ -83,7 +83,7 @@ class Feed {
 template <class T>
 class TableFeed final : public Feed {
  public:
-  explicit TableFeed(Table<T>& table) : Feed(table), objects_(table.objects) {}
+  explicit TableFeed(Table<T>& table) : Feed(table), objects_(table.objects), trim_(table.trim) {}
 
   [[nodiscard]] size_t size() const override { return objects_.size(); }
 
@@ -94,8 +94,14 @@ class TableFeed final : public Feed {
  private:
   using Objects = decltype(Table<T>::objects);
 
-  void stageObject(JsonView json) override {
+  T decodeTrimmed(JsonView json) const {
     T object = decodeObject<T>(json);
+    if (trim_ != nullptr) trim_(object);
+    return object;
+  }
+
+  void stageObject(JsonView json) override {
+    T object = decodeTrimmed(json);
     std::string key = object.meta.key();
     if (const auto current = objects_.find(key); current != objects_.end()) {
       // A relist repeats most objects; keeping no second copy of them halves its memory.
@@ -107,7 +113,7 @@ class TableFeed final : public Feed {
     staged_.insert_or_assign(std::move(key), std::move(object));
   }
 
-  void putObject(JsonView json) override { store(decodeObject<T>(json)); }
+  void putObject(JsonView json) override { store(decodeTrimmed(json)); }
 
   void removeObject(const std::string& key) override {
     const auto removed = objects_.extract(key);
@@ -146,6 +152,7 @@ class TableFeed final : public Feed {
   }
 
   Objects& objects_;
+  void (*const& trim_)(T&);
   Objects staged_;
   std::set<std::string> unchanged_;
 };

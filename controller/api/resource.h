@@ -33,6 +33,8 @@ struct Selection {
   std::string labelSelector;
   // Asks the server for metadata alone.
   bool metadataOnly = false;
+  // The administrator has ruled the resource out, so it is Absent without asking.
+  bool excluded = false;
 
   // "configmaps kube-public/cluster-info", for messages.
   [[nodiscard]] std::string text() const;

@@ -3,6 +3,7 @@
 #include "controller/api/core.h"
 #include "controller/api/csr.h"
 #include "controller/api/disruption.h"
+#include "controller/api/egress_ip.h"
 #include "controller/api/machine.h"
 #include "controller/api/node.h"
 #include "controller/api/openshift.h"
@@ -35,6 +36,9 @@ struct Snapshot {
       {.resource = kCsrs, .fieldSelector = "spec.signerName=" + std::string(kServingSigner)}};
   Table<Csr> clientCsrs{
       {.resource = kCsrs, .fieldSelector = "spec.signerName=" + std::string(kClientSigner)}};
+  // The roots of the kubelets' serving certificates.
+  Table<ConfigMap> kubeletCa{{kConfigMaps, "openshift-config-managed", "csr-controller-ca"}};
+  Table<EgressIp> egressIps{{kEgressIps}};
   Table<Service> apiService{{kServices, "default", "kubernetes"}};
   // Services of every type: servers before 1.31 cannot select on it.
   Table<Service> services{{kServices}};

@@ -47,6 +47,8 @@ struct Table : TableState {
   explicit Table(Selection selected) { selection = std::move(selected); }
 
   std::map<std::string, T, std::less<>> objects;
+  // Applied to each object before it is stored, to drop what this process will never read.
+  void (*trim)(T&) = nullptr;
 
   [[nodiscard]] const T* find(std::string_view key) const {
     const auto found = objects.find(key);

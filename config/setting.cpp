@@ -1,0 +1,130 @@
+#include "config/setting.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace ccmigrate::config {
+namespace {
+
+constexpr size_t kLongestQuotedKey = 80;
+
+size_t editDistance(std::string_view a, std::string_view b) {
+  std::vector<size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    size_t diagonal = row[0]++;
+    for (size_t j = 1; j <= b.size(); ++j) {
+      const size_t replaced = diagonal + (letter == b[j - 1] ? 0 : 1);
+      diagonal = row[j];
+      row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+std::string adviceFor(std::string_view key, std::initializer_list<std::string_view> keys) {
+  const std::string typed = lowerCase(key.substr(0, kLongestQuotedKey));
+  const auto distance = [&](std::string_view known) {
+    return editDistance(typed, lowerCase(known));
+  };
+  const std::string_view nearest = *std::ranges::min_element(keys, {}, distance);
+  if (distance(nearest) <= std::max<size_t>(2, nearest.size() / 3)) {
+    return fmt::format("did you mean \"{}\"?", nearest);
+  }
+  return "the settings here are " + join(Strings(keys.begin(), keys.end()));
+}
+
+// RFC 6901.
+std::string pointerStep(std::string_view key) {
+  std::string step = "/";
+  for (const char c : key) {
+    if (c == '~' || c == '/') {
+      step += c == '~' ? "~0" : "~1";
+    } else {
+      step += c;
+    }
+  }
+  return step;
+}
+
+}  // namespace
+
+void Setting::allowKeys(std::initializer_list<std::string_view> keys) const {
+  for (const Setting& each : members()) {
+    if (!contains(keys, each.key())) each.fail("no such setting; " + adviceFor(each.key(), keys));
+  }
+}
+
+Setting Setting::member(std::string_view key, JsonView value) const {
+  Setting child = *this;
+  child.value_ = value;
+  child.key_ = key;
+  child.pointer_ += pointerStep(key);
+  child.path_ += (path_.empty() ? "" : ".") + printable(shorten(key, kLongestQuotedKey));
+  return child;
+}
+
+Setting Setting::operator[](std::string_view key) const { return member(key, value_[key]); }
+
+std::vector<Setting> Setting::members() const {
+  if (exists() && !value_.isObject()) fail("expected a mapping, with lines of \"key: value\"");
+  std::vector<Setting> children;
+  for (const auto& [key, value] : value_.members()) children.push_back(member(key, value));
+  return children;
+}
+
+std::vector<Setting> Setting::items() const {
+  if (exists() && !isList()) return {*this};
+  std::vector<Setting> children;
+  for (const JsonView value : value_.items()) {
+    Setting child = *this;
+    child.value_ = value;
+    child.pointer_ += fmt::format("/{}", children.size());
+    child.path_ += fmt::format("[{}]", children.size());
+    children.push_back(std::move(child));
+  }
+  return children;
+}
+
+std::string Setting::text() const {
+  if (!exists()) fail("a value is needed here");
+  if (value_.isArray() || value_.isObject()) fail("expected one value, not a list or a mapping");
+  if (!value_.isString()) fail("expected text; put the value in quotes");
+  return std::string(trim(value_.text()));
+}
+
+void Setting::read(std::string& target) const {
+  if (exists()) target = text();
+}
+
+void Setting::read(bool& target) const {
+  if (!exists()) return;
+  // Templates tend to quote everything.
+  const std::string word = value_.isString() ? lowerCase(text()) : value_.dump();
+  if (word != "true" && word != "false") fail("expected true or false");
+  target = word == "true";
+}
+
+void Setting::read(size_t& target) const {
+  if (!exists()) return;
+  const auto number = value_.isString() ? parseInteger(text()) : value_.integer();
+  if (!number || *number < 0) fail("expected a whole number, 0 or more");
+  target = static_cast<size_t>(*number);
+}
+
+void Setting::read(Duration& target) const {
+  if (!exists()) return;
+  // Far below what would overflow when it is added to a time.
+  constexpr Duration kLongest = 24h * 365 * 100;
+  const auto duration = parseDuration(value_.isString() ? text() : value_.dump());
+  if (!duration) fail("expected a duration with its unit, such as 90s, 15m or 2h");
+  if (*duration > kLongest) fail("expected at most 100 years");
+  target = *duration;
+}
+
+void Setting::fail(std::string_view cause) const {
+  throw Error("{}:{}: {}{}{}", source_, document_->lineOf(pointer_), path_,
+              path_.empty() ? "" : ": ", cause);
+}
+
+}  // namespace ccmigrate::config

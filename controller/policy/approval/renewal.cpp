@@ -1,0 +1,139 @@
+#include <algorithm>
+
+#include "controller/policy/approval/flows.h"
+
+namespace ccmigrate::policy {
+namespace {
+
+using api::Csr;
+
+constexpr Duration kDialAgain = 1min;
+
+// What the cluster's network plugin may add to the node's interfaces.
+std::vector<IpRange> egressRanges(std::string_view node, const api::Snapshot& snapshot) {
+  const api::Network* network = snapshot.network.one();
+  const std::string_view plugin = network == nullptr ? std::string_view() : network->type;
+  std::vector<IpRange> ranges;
+  const auto add = [&](std::string_view text) {
+    if (const auto range = IpRange::parse(text)) ranges.push_back(*range);
+  };
+  const api::HostSubnet* subnet = snapshot.hostSubnets.find(node);
+  if (plugin == "OpenShiftSDN" && subnet != nullptr) {
+    std::ranges::for_each(subnet->egressIps, add);
+    std::ranges::for_each(subnet->egressCidrs, add);
+  }
+  if (plugin == "OVNKubernetes") {
+    for (const auto& [name, egress] : snapshot.egressIps.objects) {
+      for (const auto& assignment : egress.assignments) {
+        if (assignment.node == node) add(assignment.ip);
+      }
+    }
+  }
+  return ranges;
+}
+
+Verdict askForCertificate(const Csr& csr, const api::Node* node) {
+  const auto unavailable = [&](std::string_view cause) {
+    Verdict wait = verdict(rules::kCertificateUnavailable, "node {} has no Machine, and {}",
+                           csr.requestingNode(), cause);
+    wait.recheckAfter = kDialAgain;
+    return wait;
+  };
+  if (node == nullptr) return unavailable("no Node object");
+  const std::vector<Ip> ips = api::internalIps(node->addresses);
+  if (ips.empty() || node->kubeletPort <= 0 || node->kubeletPort > 65535) {
+    return unavailable("reports no InternalIP and kubelet port");
+  }
+  // The node chooses this address, so dial only one that has passed the refusals. Link-local ones
+  // would reach our own host's neighbours, such as a cloud's metadata service.
+  if (ips[0].isLinkLocal() || !contains(csr.request.get().identity.ips, ips[0])) {
+    return unavailable(fmt::format("its first InternalIP, {}, is link-local or not in the request",
+                                   ips[0].text()));
+  }
+  Verdict wait = unavailable("its kubelet has not been asked for its certificate");
+  wait.need = Verdict::Need::CurrentCertificate;
+  wait.kubeletIp = ips[0];
+  wait.kubeletPort = node->kubeletPort;
+  return wait;
+}
+
+// Objects to what the current certificate has and the request lacks. Where egress IPs come and go,
+// IPs may be dropped.
+void requireNothingDropped(Verdict& result, const Strings& requested, bool egressPlugin) {
+  for (const std::string& address : result.ownerAddresses) {
+    if (result.action() != Action::Approve) return;
+    if (contains(requested, address) || (egressPlugin && Ip::parse(address))) continue;
+    result.rule = &rules::kCertificateDiffers;
+    result.message = fmt::format("{} is in {}, but not in the request", address, result.owner);
+  }
+}
+
+Verdict compare(const Csr& csr, const api::Identity& current, const ApprovalFacts& facts) {
+  const api::Snapshot& snapshot = facts.snapshot;
+  const std::string_view node = csr.requestingNode();
+  if (current.commonNames != Strings{csr.username} || !current.otherSan.empty()) {
+    return verdict(rules::kCertificateDiffers,
+                   "the certificate at the address of {} is not its own", node);
+  }
+  Verdict result =
+      verdict(rules::kCurrentCertificate, "it renews the certificate of node {}", node);
+  result.owner = "the kubelet's current certificate";
+  result.ownerAddresses = requestedAddresses(current);
+  const Strings requested = requestedAddresses(csr.request.get().identity);
+  const std::vector<IpRange> egress = egressRanges(node, snapshot);
+  for (const std::string& address : requested) {
+    const auto ip = Ip::parse(address);
+    const bool certified = contains(result.ownerAddresses, address);
+    if (!certified && !(ip && api::anyContains(egress, *ip))) {
+      object(result, rules::kCertificateDiffers, address, "not in " + result.owner);
+      continue;
+    }
+    acceptUncontested(result, address,
+                      certified ? "in " + result.owner : "an egress IP of the node",
+                      rivalFor(address, node, nullptr, facts));
+  }
+  const api::Network* network = snapshot.network.one();
+  requireNothingDropped(
+      result, requested,
+      network != nullptr && (network->type == "OpenShiftSDN" || network->type == "OVNKubernetes"));
+  return result;
+}
+
+}  // namespace
+
+std::optional<Verdict> judgeByCertificate(const Csr& csr, const ApprovalFacts& facts) {
+  const api::Snapshot& snapshot = facts.snapshot;
+  // Roots that we may not read are as good as none: the request waits either way.
+  if (!facts.settings.renewByCertificate ||
+      snapshot.kubeletCa.availability == api::Availability::Forbidden) {
+    return std::nullopt;
+  }
+  if (auto wait = awaitTables({&snapshot.kubeletCa})) return wait;
+  if (kubeletRoots(snapshot).empty()) return std::nullopt;
+  if (auto wait = awaitTables({&snapshot.nodes, &snapshot.network})) return wait;
+  if (const api::Network* network = snapshot.network.one()) {
+    std::optional<Verdict> wait;
+    if (network->type == "OpenShiftSDN") wait = awaitTables({&snapshot.hostSubnets});
+    if (network->type == "OVNKubernetes") wait = awaitTables({&snapshot.egressIps});
+    if (wait) return wait;
+  }
+
+  if (facts.observed == nullptr || !facts.observed->certificate) {
+    return askForCertificate(csr, snapshot.nodes.find(csr.requestingNode()));
+  }
+  const Observations::Certificate& seen = *facts.observed->certificate;
+  Verdict result = seen.identity
+                       ? compare(csr, *seen.identity, facts)
+                       : verdict(rules::kCertificateUnavailable,
+                                 "node {} has no Machine, and serves no valid certificate: {}",
+                                 csr.requestingNode(), seen.failure);
+  if (result.action() != Action::Approve) result.recheckAfter = kDialAgain;
+  return result;
+}
+
+std::string_view kubeletRoots(const api::Snapshot& snapshot) {
+  const api::ConfigMap* map = snapshot.kubeletCa.one();
+  return map == nullptr ? std::string_view() : lookUp(map->data, "ca-bundle.crt");
+}
+
+}  // namespace ccmigrate::policy
