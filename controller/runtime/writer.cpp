@@ -12,6 +12,30 @@ Outcome outcomeOf(const http::Response& response) {
   return response.status >= 500 ? Outcome::Unknown : Outcome::Refused;
 }
 
+// The server reads an apply body as YAML, which refuses or folds some characters that JSON leaves
+// bare: DEL, the C1 controls, the line and paragraph separators, and the last two of the BMP.
+std::string escapedForYaml(std::string_view json) {
+  std::string text;
+  text.reserve(json.size());
+  for (size_t i = 0; i < json.size(); ++i) {
+    const auto byte = [&](size_t n) {
+      return i + n < json.size() ? static_cast<unsigned char>(json[i + n]) : 0;
+    };
+    const int first = static_cast<unsigned char>(json[i]);
+    int code = first == 0x7F ? first : 0;
+    if (first == 0xC2) code = byte(1);
+    if (first == 0xE2 || first == 0xEF)
+      code = (first & 0xF) << 12 | (byte(1) & 0x3F) << 6 | (byte(2) & 0x3F);
+    if ((code >= 0x7F && code <= 0x9F) || code == 0x2028 || code == 0x2029 || code >= 0xFFFE) {
+      text += fmt::format("\\u{:04x}", code);
+      i += first == 0x7F ? 0 : first == 0xC2 ? 1 : 2;
+    } else {
+      text += json[i];
+    }
+  }
+  return text;
+}
+
 }  // namespace
 
 Write Write::create(std::string collection, JsonView object) {
@@ -36,7 +60,7 @@ Write Write::guardedPatch(const api::Resource& resource, const api::Meta& seen, 
 
 Write Write::apply(const std::string& path, JsonView object, std::string_view query) {
   return {"PATCH", fmt::format("{}?fieldManager=ccmigrate{}", path, query),
-          "application/apply-patch+yaml", object.dump()};
+          "application/apply-patch+yaml", escapedForYaml(object.dump())};
 }
 
 Write Write::remove(std::string path) { return {"DELETE", std::move(path), "application/json"}; }
