@@ -263,8 +263,7 @@ Json Json::parse(std::string text, TooDeep tooDeep) {
   rapidjson::ParseResult result;
   auto read = [&](Document& document) {
     DepthLimit handler(document, tooDeep);
-    result = rapidjson::Reader().Parse < rapidjson::kParseInsituFlag |
-             rapidjson::kParseFullPrecisionFlag > (stream, handler);
+    result = rapidjson::Reader().Parse<kParseFlags>(stream, handler);
     return !result.IsError();
   };
   Document document(&allocator);
