@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <openssl/types.h>
+
+#include "controller/base/time.h"
+
+namespace ccmigrate::http {
+
+class Certificate {
+ public:
+  // Shares `x509` with its owner.
+  explicit Certificate(X509* x509);
+  // Every certificate in a PEM text. What is no certificate is passed over, as Go does.
+  static std::vector<Certificate> parseAll(std::string_view pem);
+
+  // "CN=kubernetes", fit to be printed.
+  [[nodiscard]] std::string subject() const;
+  [[nodiscard]] std::string issuer() const;
+  [[nodiscard]] WallTime notBefore() const;
+  [[nodiscard]] WallTime notAfter() const;
+  [[nodiscard]] std::string der() const;
+  [[nodiscard]] std::string pem() const;
+  [[nodiscard]] X509* native() const { return x509_.get(); }
+
+  bool operator==(const Certificate& other) const;
+
+ private:
+  std::shared_ptr<X509> x509_;
+};
+
+// Whether `caBundle` vouches for `certificate` now, without the help of any intermediate.
+bool verifiesAlone(const Certificate& certificate, std::string_view caBundle);
+
+}  // namespace ccmigrate::http
