@@ -66,6 +66,7 @@ ClusterAccess serviceAccountAccess(const std::string& folder) {
   if (!access.shortcuts.empty()) access.tlsServerName = kServiceName;
   access.ca.file = folder + "/ca.crt";
   access.user.token.file = folder + "/token";
+  if (exists(folder + "/namespace")) access.ns = trim(Material{folder + "/namespace"}.read());
   return access;
 }
 

@@ -78,12 +78,14 @@ std::string_view placeOf(ProxySource source) {
   return kPlaces.at(static_cast<size_t>(source));
 }
 
+bool ProxySettings::exempts(const HostPort& target) const {
+  return direct || matchesNoProxy(rules.noProxy, target);
+}
+
 ProxyChoice chooseProxy(const ProxySources& sources, std::string_view kubeconfigProxy,
                         const Url& target) {
   if (!kubeconfigProxy.empty()) return {ProxySource::Kubeconfig, std::string(kubeconfigProxy)};
-  if (sources.settings.direct || matchesNoProxy(sources.settings.rules.noProxy, target.address)) {
-    return {ProxySource::Settings};
-  }
+  if (sources.settings.exempts(target.address)) return {ProxySource::Settings};
   for (const auto& [source, rules] : {std::pair(ProxySource::Settings, &sources.settings.rules),
                                       std::pair(ProxySource::Environment, &sources.environment),
                                       std::pair(ProxySource::OpenShift, &sources.openShift)}) {

@@ -32,6 +32,7 @@ struct ProxySettings {
   // No proxy, whatever the environment and the cluster say.
   bool direct = false;
 
+  [[nodiscard]] bool exempts(const HostPort& target) const;
   bool operator==(const ProxySettings&) const = default;
 };
 

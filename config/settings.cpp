@@ -1,6 +1,7 @@
 #include "config/settings.h"
 
 #include "config/approval_section.h"
+#include "config/proxy_section.h"
 #include "config/setting.h"
 #include "controller/base/file.h"
 
@@ -29,10 +30,11 @@ Settings parseSettings(std::string text, std::string_view source) {
                 documents[1].line);
   }
   const Setting root(documents.front(), source);
-  root.allowKeys({"approval", "nodeClientCert", "apiVersion", "kind"});
+  root.allowKeys({"approval", "proxy", "nodeClientCert", "apiVersion", "kind"});
   Settings settings;
   settings.approval = readApproval(root["approval"]);
   readStockApprover(root, settings.approval);
+  settings.proxy = readProxy(root["proxy"]);
   return settings;
 }
 

@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include "config/proxy.h"
 #include "controller/api/approval_settings.h"
 #include "controller/base/subscription.h"
 
@@ -11,6 +12,7 @@ namespace ccmigrate::config {
 // The settings file. A value never changes; a reload makes a new one.
 struct Settings {
   api::ApprovalSettings approval;
+  ProxySettings proxy;
 };
 
 // An inventory of 5,000 hosts takes under one.

@@ -10,6 +10,13 @@
 #include "controller/kube/client.h"
 #include "controller/runtime/writer.h"
 
+namespace ccmigrate::http {
+class ProxyRouter;
+}
+namespace ccmigrate::kube {
+class ApiTransport;
+}
+
 namespace ccmigrate::cli {
 
 // The flags that every command takes, before or after its name.
@@ -39,6 +46,11 @@ class Session {
   kube::Client& client();
   // Another cluster, from the current context of its own kubeconfig.
   kube::Client& clientFor(const std::string& kubeconfig);
+  // Of a client that this session has made.
+  kube::ApiTransport& transportOf(const kube::Client& client);
+  // The context's, the pod's, or "default".
+  std::string defaultNamespace();
+  const std::shared_ptr<http::ProxyRouter>& proxies();
   // Writes to client() as the person at the keyboard, without a Lease.
   runtime::Writer& writer();
   http::Prober& prober();

@@ -31,7 +31,8 @@ WallTime timeOf(const ASN1_TIME* time) {
   std::tm fields{};
   ASN1_TIME_to_tm(time, &fields);
   // The year 9999 means "never", and is beyond what WallTime holds.
-  constexpr time_t kLatest = std::chrono::duration_cast<std::chrono::seconds>(Duration::max()).count();
+  constexpr time_t kLatest =
+      std::chrono::duration_cast<std::chrono::seconds>(Duration::max()).count();
   return std::chrono::system_clock::from_time_t(std::clamp<time_t>(timegm(&fields), 0, kLatest));
 }
 
@@ -76,14 +77,17 @@ bool Certificate::operator==(const Certificate& other) const {
 }
 
 bool verifiesAlone(const Certificate& certificate, std::string_view caBundle) {
-  const std::unique_ptr<X509_STORE, decltype(&X509_STORE_free)> store(X509_STORE_new(), X509_STORE_free);
+  const std::unique_ptr<X509_STORE, decltype(&X509_STORE_free)> store(X509_STORE_new(),
+                                                                      X509_STORE_free);
   X509_STORE_set_flags(store.get(), X509_V_FLAG_PARTIAL_CHAIN);
   for (const auto& authority : Certificate::parseAll(caBundle)) {
     X509_STORE_add_cert(store.get(), authority.native());
   }
-  const std::unique_ptr<X509_STORE_CTX, decltype(&X509_STORE_CTX_free)> check(X509_STORE_CTX_new(), X509_STORE_CTX_free);
-  const bool verified = X509_STORE_CTX_init(check.get(), store.get(), certificate.native(), nullptr) == 1 &&
-                        X509_verify_cert(check.get()) == 1;
+  const std::unique_ptr<X509_STORE_CTX, decltype(&X509_STORE_CTX_free)> check(X509_STORE_CTX_new(),
+                                                                              X509_STORE_CTX_free);
+  const bool verified =
+      X509_STORE_CTX_init(check.get(), store.get(), certificate.native(), nullptr) == 1 &&
+      X509_verify_cert(check.get()) == 1;
   ERR_clear_error();
   return verified;
 }

@@ -28,8 +28,9 @@ BIO* Connection::newSocketBio(Connection* owner) {
     BIO_clear_retry_flags(bio);
     if (count < 0 && errno == EAGAIN) {
       ownerOf(bio).needed_ = needed;
-      BIO_set_flags(bio, BIO_FLAGS_SHOULD_RETRY |
-                             (needed == Descriptor::Ready::ToRead ? BIO_FLAGS_READ : BIO_FLAGS_WRITE));
+      BIO_set_flags(bio,
+                    BIO_FLAGS_SHOULD_RETRY |
+                        (needed == Descriptor::Ready::ToRead ? BIO_FLAGS_READ : BIO_FLAGS_WRITE));
     } else if (count < 0 && !ownerOf(bio).ended_) {
       ownerOf(bio).socketError_ = errno;
     }

@@ -145,9 +145,9 @@ class Dialer {
       throw HandshakeError(error.cause, failed + withRemedy(error, remedies));
     } catch (const NetworkError& error) {
       const bool plainProxy = atProxy_ && error.fault == Fault::Eof;
-      throw NetworkError(error.fault, fmt::format("{}{}{}{}", failed, error.what(),
-                                                  plainProxy ? "; " : "",
-                                                  plainProxy ? remedies.notTls : ""));
+      throw NetworkError(error.fault,
+                         fmt::format("{}{}{}{}", failed, error.what(), plainProxy ? "; " : "",
+                                     plainProxy ? remedies.notTls : ""));
     }
   }
 

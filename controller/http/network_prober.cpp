@@ -73,12 +73,11 @@ class NetworkProber::Visit {
       for (bool again = true; again; ++redirects_) again = co_await visitUrl();
     } catch (const NetworkError& error) {
       result_.fault = error.fault;
-      result_.detail = redirects_ == 0 ? error.what()
-                                       : fmt::format("after a redirect to {}: {}", url_.origin(),
-                                                     error.what());
+      result_.detail = redirects_ == 0
+                           ? error.what()
+                           : fmt::format("after a redirect to {}: {}", url_.origin(), error.what());
     }
     result_.latency = probe_.timeout - timeLeft();
-    result_.body = shorten(result_.body, kKeptProbeBodyBytes);
     co_return std::move(result_);
   }
 
@@ -159,8 +158,8 @@ class NetworkProber::Visit {
   }
 
   Task<void> fetch(Connection& connection, const std::optional<config::Url>& forwarder) {
-    const std::string target = (forwarder ? url_.origin() : "") +
-                               (url_.target.starts_with('/') ? "" : "/") + url_.target;
+    const std::string target =
+        (forwarder ? url_.origin() : "") + (url_.target.starts_with('/') ? "" : "/") + url_.target;
     const std::string request = requestStart("GET", target, url_.authority()) +
                                 (forwarder ? proxyAuthorization(*forwarder) : "") +
                                 "Accept: */*\r\nConnection: close\r\n\r\n";
@@ -184,7 +183,7 @@ class NetworkProber::Visit {
   bool takePiece(std::string_view piece) {
     piece = piece.substr(0, kMostProbeBodyBytes - bodyBytes_);
     bodyBytes_ += piece.size();
-    if (result_.body.size() < kKeptProbeBodyBytes) result_.body += piece;
+    result_.body += piece.substr(0, kKeptProbeBodyBytes - result_.body.size());
     const std::string& wanted = probe_.bodyContains;
     window_ += piece;
     found_ = found_ || window_.find(wanted) != std::string::npos;

@@ -16,7 +16,7 @@ inline constexpr size_t kMostRedirects = 10;
 // What is searched for Probe::bodyContains.
 inline constexpr size_t kMostProbeBodyBytes = size_t{1024} * 1024;
 // What ProbeResult::body keeps.
-inline constexpr size_t kKeptProbeBodyBytes = 1024;
+inline constexpr size_t kKeptProbeBodyBytes = size_t{16} * 1024;
 
 // Probes over the real network. Each opens a connection of its own and closes it, as a new visitor
 // would, so none can wait behind another.

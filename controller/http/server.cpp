@@ -61,7 +61,8 @@ class Server::State {
       if (options.certificate.empty()) throw Error("the certificate is empty");
       tls_ = std::make_shared<TlsContext>(options);
     } catch (const Error& error) {
-      if (!tls_) throw Error("cannot serve TLS from {}: {}", options_.certificateFile, error.what());
+      if (!tls_)
+        throw Error("cannot serve TLS from {}: {}", options_.certificateFile, error.what());
       log::warning("keeping the previous serving certificate", {{"cause", error.what()}});
     }
   }

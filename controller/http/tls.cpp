@@ -31,8 +31,8 @@ bool isUnknownAuthority(long result) {
 
 int verifyWithSystemRootsToo(X509_STORE_CTX* first, void* /*unused*/) {
   if (X509_verify_cert(first) == 1) return 1;
-  const std::unique_ptr<X509_STORE_CTX, decltype(&X509_STORE_CTX_free)> second(
-      X509_STORE_CTX_new(), X509_STORE_CTX_free);
+  const std::unique_ptr<X509_STORE_CTX, decltype(&X509_STORE_CTX_free)> second(X509_STORE_CTX_new(),
+                                                                               X509_STORE_CTX_free);
   if (X509_STORE_CTX_init(second.get(), systemRoots(), X509_STORE_CTX_get0_cert(first),
                           X509_STORE_CTX_get0_untrusted(first)) != 1 ||
       X509_VERIFY_PARAM_set1(X509_STORE_CTX_get0_param(second.get()),
@@ -92,8 +92,8 @@ TlsContext::TlsContext(const Options& options) : context_(SSL_CTX_new(TLS_method
   SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
   SSL_CTX_set_options(context, SSL_OP_NO_RENEGOTIATION);
   // A watch is idle for most of its life, and need not hold 34 KiB meanwhile.
-  SSL_CTX_set_mode(context, SSL_MODE_RELEASE_BUFFERS | SSL_MODE_ENABLE_PARTIAL_WRITE |
-                                SSL_MODE_NO_AUTO_CHAIN);
+  SSL_CTX_set_mode(
+      context, SSL_MODE_RELEASE_BUFFERS | SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_NO_AUTO_CHAIN);
   SSL_CTX_set_read_ahead(context, 1);
   SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
   if (options.verify) trust(context, options);
@@ -161,8 +161,8 @@ HandshakeError handshakeErrorOf(const SSL* ssl) {
     case X509_V_ERR_CERT_NOT_YET_VALID:
       return {Cause::OutOfDate, "its certificate or its CA is not valid yet"};
     default:
-      return {Cause::Other,
-              fmt::format("its certificate is invalid ({})", X509_verify_cert_error_string(result))};
+      return {Cause::Other, fmt::format("its certificate is invalid ({})",
+                                        X509_verify_cert_error_string(result))};
   }
 }
 

@@ -82,10 +82,10 @@ Task<void> openSocks(Connection& connection, const config::Url& proxy,
   co_await signInToSocks(connection, proxy);
   const std::string reply = co_await ask(connection, socksRequest(target), 4);
   if (const auto code = static_cast<uint8_t>(reply[1]); code != 0) {
-    refuse(fmt::format("it did not connect to {} ({}); let it reach that address, or add the "
-                       "host to NO_PROXY",
-                       target.text(),
-                       code < socks::kReplies.size() ? socks::kReplies.at(code) : "unknown reply"));
+    refuse(fmt::format(
+        "it did not connect to {} ({}); let it reach that address, or add the "
+        "host to NO_PROXY",
+        target.text(), code < socks::kReplies.size() ? socks::kReplies.at(code) : "unknown reply"));
   }
   size_t addressBytes = reply[3] == socks::kIpV4 ? 4 : 16;
   if (reply[3] == socks::kName) {

@@ -10,8 +10,8 @@ namespace {
 constexpr Duration kLookInterval = 1s;
 
 config::FileWatch watchMaterial(const config::ClusterAccess& access) {
-  return config::FileWatch({access.ca.file, access.user.certificate.file, access.user.key.file,
-                            access.user.token.file});
+  return config::FileWatch(
+      {access.ca.file, access.user.certificate.file, access.user.key.file, access.user.token.file});
 }
 
 // A file that is being rewritten is empty for a moment, which must not read as "none".

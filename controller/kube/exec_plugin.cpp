@@ -101,12 +101,14 @@ std::string execInfo(const config::ClusterAccess& access, bool interactive) {
     Json cluster = Json::object({{"server", access.server.origin() + access.server.target}});
     if (!access.tlsServerName.empty()) cluster.set("tls-server-name", access.tlsServerName);
     if (access.insecure) cluster.set("insecure-skip-tls-verify", true);
-    if (access.ca.given()) cluster.set("certificate-authority-data", encodeBase64(access.ca.read()));
+    if (access.ca.given())
+      cluster.set("certificate-authority-data", encodeBase64(access.ca.read()));
     if (!access.proxyUrl.empty()) cluster.set("proxy-url", access.proxyUrl);
     if (!plugin.clusterConfig.empty()) cluster.set("config", Json::parse(plugin.clusterConfig));
     spec.set("cluster", cluster);
   }
-  return Json::object({{"apiVersion", plugin.apiVersion}, {"kind", "ExecCredential"}, {"spec", spec}})
+  return Json::object(
+             {{"apiVersion", plugin.apiVersion}, {"kind", "ExecCredential"}, {"spec", spec}})
       .dump();
 }
 

@@ -1,0 +1,90 @@
+#include <memory>
+
+#include "controller/base/log.h"
+#include "controller/cli/commands.h"
+#include "controller/cli/operator.h"
+#include "controller/cli/signals.h"
+#include "controller/cli/version.h"
+#include "controller/http/server.h"
+#include "metrics/process_metrics.h"
+
+namespace ccmigrate::cli {
+namespace {
+
+struct RunOptions {
+  OperatorOptions operatorOptions;
+  std::string components = "approver,migration";
+  std::string address = ":9577";
+  std::string certificateFile;
+  std::string keyFile;
+};
+
+void chooseComponents(std::string_view list, OperatorOptions& options) {
+  const auto names = split(list, ',');
+  options.approver = contains(names, "approver");
+  options.migrations = contains(names, "migration");
+  if (names.empty() || names.size() != size_t{options.approver} + size_t{options.migrations}) {
+    throw Error("--components takes approver, migration or both with a comma, not \"{}\"", list);
+  }
+}
+
+http::Page pageAt(std::string_view path, metrics::Registry& registry, const Operator& instance) {
+  constexpr const char* kPlain = "text/plain; charset=utf-8";
+  if (path == "/metrics")
+    return {200, "text/plain; version=0.0.4; charset=utf-8", registry.render()};
+  // That the event loop answers is all that liveness means: a restart mends no API server.
+  if (path == "/healthz") return {200, kPlain, "ok\n"};
+  if (path != "/readyz") return {404, kPlain, "try /metrics, /healthz or /readyz\n"};
+  if (instance.ready()) return {200, kPlain, "ok\n"};
+  return {503, kPlain, "the caches are not synced; the log says why\n"};
+}
+
+Task<Exit> run(Session& session, RunOptions options) {
+  chooseComponents(options.components, options.operatorOptions);
+  if (options.certificateFile.empty() != options.keyFile.empty()) {
+    throw Error("--metrics-cert-file and --metrics-key-file go together");
+  }
+  Operator instance(session, options.operatorOptions);
+  const Subscription process = metrics::reportProcess(session.metrics(), versionText());
+
+  TaskGroup services;
+  std::optional<http::Server> server;
+  if (options.address != "0") {
+    server.emplace(
+        http::Server::Options{options.address, options.certificateFile, options.keyFile},
+        [&](std::string_view path) { return pageAt(path, session.metrics(), instance); });
+    services.spawn(server->run());
+  }
+  log::info("started", {{"version", versionText()},
+                        {"components", options.components},
+                        {"metricsPort", server ? std::to_string(server->port()) : "none"},
+                        {"dryRun", options.operatorOptions.dryRun ? "true" : "false"}});
+  co_await race(instance.runUntil(untilInterrupted()), services.run());
+  log::info("stopped");
+  co_return Exit::Yes;
+}
+
+}  // namespace
+
+Command runCommand() {
+  auto options = std::make_shared<RunOptions>();
+  OperatorOptions& operation = options->operatorOptions;
+  return {.name = "run",
+          .summary = "Run the operator: link Machines, approve CSRs, drive migrations",
+          .details = "It serves /metrics, /healthz and /readyz, and stops on SIGTERM or Ctrl-C.",
+          .options = {{"--components", "What to run", &options->components, "LIST"},
+                      {"--dry-run", "Decide, log and count, but write nothing", &operation.dryRun},
+                      {"--leader-elect", "Act only while holding the Lease kube-system/ccmigrate",
+                       &operation.leaderElect},
+                      {"--metrics-bind-address", "Where to serve metrics and health; 0 for nowhere",
+                       &options->address, "HOST:PORT"},
+                      {"--metrics-cert-file",
+                       "Serve them over TLS with this certificate, which is reloaded",
+                       &options->certificateFile, "FILE"},
+                      {"--metrics-key-file", "The certificate's key", &options->keyFile, "FILE"}},
+          .formats = {},
+          .logsItsWork = true,
+          .run = [options](Session& session) { return run(session, *options); }};
+}
+
+}  // namespace ccmigrate::cli
