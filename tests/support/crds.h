@@ -8,6 +8,10 @@
 // Stand-ins for other projects' CRDs: the real names, scopes and subresources, and any content.
 namespace ccmigrate::testing {
 
+inline constexpr api::Resource kCrdResource{
+    "apiextensions.k8s.io", "v1", "customresourcedefinitions", "CustomResourceDefinition"};
+inline constexpr api::Resource kRouteResource{"route.openshift.io", "v1", "routes", "Route"};
+
 struct Crd {
   api::Resource resource;
   bool namespaced = false;

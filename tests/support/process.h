@@ -5,6 +5,7 @@
 
 #include "controller/base/json.h"
 #include "controller/base/text.h"
+#include "tests/support/descriptor.h"
 #include "tests/support/eventually.h"
 
 namespace ccmigrate::testing {
@@ -39,6 +40,7 @@ class Process {
 
   [[nodiscard]] int pid() const { return pid_; }
   [[nodiscard]] bool running();
+  // To it alone, not to its children.
   void signal(int number);
   // Throws Error, with the output so far, when it is still running after `limit`.
   Outcome wait(Duration limit = kPatience);
@@ -54,8 +56,8 @@ class Process {
  private:
   std::string name_;
   int pid_ = -1;
-  int out_ = -1;
-  int err_ = -1;
+  Descriptor out_;
+  Descriptor err_;
   std::optional<int> exit_;
 };
 

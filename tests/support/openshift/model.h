@@ -13,6 +13,15 @@
 
 namespace ccmigrate::testing {
 
+namespace openshift {
+struct World;
+}
+
+inline constexpr const char* kCcmNamespace = "openshift-cloud-controller-manager";
+// What OpenShift's installer puts in openshift-config/cloud-provider-config on OpenStack.
+inline constexpr const char* kStockCloudConfig =
+    "[Global]\nsecret-name = openstack-credentials\nsecret-namespace = kube-system\n";
+
 struct ClusterShape {
   struct Pool {
     // Its nodes are NAME-0, NAME-1 and so on. Those of a custom pool carry the worker role too.
@@ -29,6 +38,8 @@ struct ClusterShape {
   int interfaces = 2;
   // Whether kubelets have --node-ip. Without it the CCM puts the last network first, unless the
   // cloud config has `internal-network-name = machines`, and the pod network goes down.
+  // Before 4.11 it does so in spite of either. Before 4.13 a CCM that runs already sees a new
+  // cloud config only once its pods are deleted.
   bool nodeIpPinned = true;
   // How long things take.
   Duration reboot = 800ms;
@@ -64,7 +75,7 @@ struct ClusterRecord {
   std::vector<Duration> gaps;
   // Pools seen unpaused while a member had not been given the target.
   std::set<std::string> ranFree;
-  // The names of the serving CSRs that kubelets have filed: csr-NODE-1, csr-NODE-2, ...
+  // The names of the serving CSRs that kubelets have filed: csr-NODE-N after reboot number N.
   Strings csrs;
   bool gateOn = false;
   bool ccmRuns = false;
@@ -102,18 +113,16 @@ class OpenShiftModel {
 
   // As an autoscaler does. Returns the new node's name.
   std::string scaleUp(const std::string& pool);
-  // Deletes the Machine, then the Node.
   void scaleDown(const std::string& node);
   // As a new MachineConfig does: the pool gets another target.
   void changeConfig(const std::string& pool);
   // An admitted Route NAME with the host Routes::hostOf(NAME), which the router serves.
   void addRoute(const std::string& ns, const std::string& name);
-  // Until the next call, or until an outage of that operator's route begins or ends.
+  // Sets a ClusterOperator. The model does so only when the pod network goes down or comes back.
   void setOperator(const std::string& name, bool available, bool degraded);
 
  private:
-  struct Parts;
-  std::unique_ptr<Parts> parts_;
+  std::unique_ptr<openshift::World> world_;
 };
 
 }  // namespace ccmigrate::testing
