@@ -6,6 +6,7 @@
 #include <openssl/err.h>
 #include <openssl/pem.h>
 
+#include "controller/base/error.h"
 #include "controller/kube/discovery.h"
 
 namespace ccmigrate::apply {
@@ -16,8 +17,6 @@ constexpr std::string_view kName = "ccmigrate-proxy";
 constexpr std::string_view kMountPath = "/etc/ccmigrate-proxy";
 // Debian's and Red Hat's, which setting SSL_CERT_DIR would otherwise hide.
 constexpr std::string_view kSystemFolders = "/etc/ssl/certs:/etc/pki/tls/certs";
-
-constexpr std::array kLocalNames{"localhost", "127.0.0.1", "::1", ".svc", ".cluster.local"};
 
 struct Workload {
   std::string_view group;
@@ -151,54 +150,7 @@ class Injection {
   std::map<std::string, Json> variables_;
 };
 
-// Null where the object is missing or the user may not read it.
-Task<Json> readIfAllowed(kube::Client& client, std::string target) {
-  try {
-    co_return (co_await client.get(std::move(target))).value_or(Json());
-  } catch (const kube::ApiError& error) {
-    if (error.status != 403) throw;
-  }
-  co_return Json();
-}
-
-void append(Strings& to, const Strings& more) { to.insert(to.end(), more.begin(), more.end()); }
-
 }  // namespace
-
-Task<Strings> clusterRanges(kube::Client& client) {
-  Strings ranges(kLocalNames.begin(), kLocalNames.end());
-  const Json api = co_await readIfAllowed(client, "/api/v1/namespaces/default/services/kubernetes");
-  append(ranges, api["spec"]["clusterIPs"].strings());
-  const Json cidrs = co_await readIfAllowed(client, "/apis/networking.k8s.io/v1/servicecidrs");
-  for (const JsonView cidr : cidrs["items"].items())
-    append(ranges, cidr["spec"]["cidrs"].strings());
-
-  Strings pods;
-  const Json network =
-      co_await readIfAllowed(client, "/apis/config.openshift.io/v1/networks/cluster");
-  append(ranges, network["status"]["serviceNetwork"].strings());
-  for (const JsonView entry : network["status"]["clusterNetwork"].items()) {
-    pods.push_back(entry["cidr"].string());
-  }
-  const Json kubeadm =
-      co_await readIfAllowed(client, "/api/v1/namespaces/kube-system/configmaps/kubeadm-config");
-  for (const Document& document :
-       parseDocuments(kubeadm["data"]["ClusterConfiguration"].string(), "kubeadm-config")) {
-    const JsonView networking = document.root["networking"];
-    for (const auto range : split(networking["podSubnet"].text(), ',')) pods.emplace_back(range);
-    for (const auto range : split(networking["serviceSubnet"].text(), ','))
-      ranges.emplace_back(range);
-    if (networking["dnsDomain"].exists()) ranges.push_back("." + networking["dnsDomain"].string());
-  }
-  // The last resort, since every new Node then changes the workloads at the next run.
-  if (pods.empty()) {
-    const Json nodes = co_await readIfAllowed(client, "/api/v1/nodes");
-    for (const JsonView node : nodes["items"].items())
-      append(pods, node["spec"]["podCIDRs"].strings());
-  }
-  append(ranges, pods);
-  co_return ranges;
-}
 
 void injectProxy(std::vector<Manifest>& manifests, const WorkloadProxy& proxy,
                  const std::string& defaultNamespace) {
