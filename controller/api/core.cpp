@@ -11,6 +11,7 @@ void decode(JsonView json, Service& service) {
   service.labels = json["metadata"]["labels"].stringMap();
   service.cloudAnnotations = decodeAnnotations(json, "service.beta.kubernetes.io/");
   service.type = spec["type"].text();
+  service.localTraffic = spec["externalTrafficPolicy"].text() == "Local";
   service.clusterIps = spec["clusterIPs"].strings();
   if (service.clusterIps.empty() && spec["clusterIP"].exists()) {
     service.clusterIps.push_back(spec["clusterIP"].string());

@@ -38,6 +38,8 @@ struct Service {
   std::vector<Port> ports;
   // The IPs and host names of status.loadBalancer.
   Strings loadBalancer;
+  // Its externalTrafficPolicy is Local.
+  bool localTraffic = false;
 
   bool operator==(const Service&) const = default;
 };

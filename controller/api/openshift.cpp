@@ -50,6 +50,14 @@ void decode(JsonView json, Infrastructure& infrastructure) {
   infrastructure.controlPlaneTopology = status["controlPlaneTopology"].text();
   infrastructure.apiServerUrl = status["apiServerURL"].text();
   infrastructure.apiServerInternalUrl = status["apiServerInternalURI"].text();
+  for (const auto& [name, details] : platform.members()) {
+    for (const std::string field : {"apiServerInternalIP", "ingressIP"}) {
+      if (details[field].isString()) infrastructure.virtualIps.push_back(details[field].string());
+      for (const JsonView ip : details[field + "s"].items()) {
+        infrastructure.virtualIps.push_back(ip.string());
+      }
+    }
+  }
 }
 
 void decode(JsonView json, Network& network) {

@@ -79,6 +79,8 @@ struct Infrastructure {
   std::string controlPlaneTopology;
   std::string apiServerUrl;
   std::string apiServerInternalUrl;
+  // The API and ingress addresses that move between the nodes of an on-premise cluster.
+  Strings virtualIps;
 
   bool operator==(const Infrastructure&) const = default;
 };

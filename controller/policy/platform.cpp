@@ -261,6 +261,11 @@ std::optional<api::FeatureGate::Gates> gatesWithExternalProvider(const api::Snap
   } else if (gate->featureSet == "IPv6DualStackNoUpgrade") {
     gates.enabled = {"IPv6DualStack"};
   }
+  // Before 4.14 CustomNoUpgrade drops the release's defaults for those of Kubernetes. They differ
+  // in this gate, and in CSI migration, which volumes need once kubelets have no provider.
+  if (gate->featureSet != "CustomNoUpgrade" && platform.openShiftRelease == Release{4, 13}) {
+    gates.disabled = {"RetroactiveDefaultStorageClass"};
+  }
   for (const std::string_view name : {kGate, ownGateOf(platform)}) {
     std::erase(gates.disabled, name);
     if (!name.empty() && !contains(gates.enabled, name)) gates.enabled.emplace_back(name);
