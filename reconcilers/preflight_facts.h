@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <memory>
 #include <vector>
 
@@ -22,6 +23,7 @@ namespace ccmigrate::reconcilers {
 // Pods and Services are many, so tables are read in two rounds: what the first shows of the cluster
 // decides which others any rule will look at.
 enum class Round { First, Second, Either };
+inline constexpr std::array kRounds{Round::First, Round::Second};
 
 // The tables of `snapshot` that the preflight reads in that round, apart from those that are filled
 // already.

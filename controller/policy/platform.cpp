@@ -61,11 +61,9 @@ std::string_view ownGateOf(const Platform& platform) {
 }
 
 bool gateIsOn(const api::FeatureGate& gate, const Platform& platform) {
-  const std::string_view ownGate = ownGateOf(platform);
   const auto inForce = gate.inForce.find(platform.version);
-  return gate.featureSet == "TechPreviewNoUpgrade" ||
-         (gate.featureSet == "CustomNoUpgrade" && listsGate(gate.custom, ownGate)) ||
-         (inForce != gate.inForce.end() && listsGate(inForce->second, ownGate));
+  return asksForGate(gate, platform) ||
+         (inForce != gate.inForce.end() && listsGate(inForce->second, ownGateOf(platform)));
 }
 
 // Platforms that never had an in-tree provider on OpenShift.
@@ -243,6 +241,11 @@ Platform describePlatform(const api::Snapshot& snapshot) {
   return platform;
 }
 
+bool asksForGate(const api::FeatureGate& gate, const Platform& platform) {
+  return gate.featureSet == "TechPreviewNoUpgrade" ||
+         (gate.featureSet == "CustomNoUpgrade" && listsGate(gate.custom, ownGateOf(platform)));
+}
+
 std::optional<api::FeatureGate::Gates> gatesWithExternalProvider(const api::Snapshot& snapshot) {
   const Platform platform = describePlatform(snapshot);
   const auto* gate = snapshot.featureGate.one();
@@ -284,6 +287,12 @@ KubeletMode kubeletModeOf(const api::Snapshot& snapshot, const api::Node& node) 
     return config->kubeletCloudProvider == "external" ? KubeletMode::External : KubeletMode::InTree;
   }
   return node.hasTaint(api::kUninitializedTaint) ? KubeletMode::External : KubeletMode::Unknown;
+}
+
+bool pullsWithCloudCredentials(const Platform& platform) {
+  if (platform.cloud == Cloud::Aws) return platform.kubernetesRelease < Release{1, 27};
+  return (platform.cloud == Cloud::Azure || platform.cloud == Cloud::Gcp) &&
+         platform.kubernetesRelease < Release{1, 29};
 }
 
 std::string_view nameOf(Standing standing) {

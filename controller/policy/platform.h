@@ -62,6 +62,9 @@ struct Platform {
 
 [[nodiscard]] Platform describePlatform(const api::Snapshot& snapshot);
 
+// Whether this FeatureGate's spec turns the gate on, whatever its status says.
+[[nodiscard]] bool asksForGate(const api::FeatureGate& gate, const Platform& platform);
+
 // spec.customNoUpgrade, for the feature set CustomNoUpgrade, that turns the gate on and keeps every
 // other gate as it is. Nothing while the gates in force cannot be read, as on 4.14 before the
 // FeatureGate's status has this version. Only for a platform whose gate is not on.
@@ -71,6 +74,9 @@ struct Platform {
 // Also reads pools, the operators' conditions and machineConfigs, or deployments and daemonSets.
 [[nodiscard]] Standing standingOf(const api::Snapshot& snapshot, const Platform& platform);
 [[nodiscard]] KubeletMode kubeletModeOf(const api::Snapshot& snapshot, const api::Node& node);
+
+// Whether kubelets may still sign in to the cloud's registry with the instance's credentials.
+[[nodiscard]] bool pullsWithCloudCredentials(const Platform& platform);
 
 // "in-tree", "half-way", "external".
 std::string_view nameOf(Standing standing);

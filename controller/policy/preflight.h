@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "controller/api/approval_settings.h"
 #include "controller/api/snapshot.h"
 #include "controller/policy/finding.h"
 #include "controller/policy/managers.h"
@@ -38,6 +39,7 @@ enum class OAuthToken {
 // What the rules know beside the cluster.
 struct PreflightInputs {
   WallTime now;
+  api::ApprovalSettings approval;
   SwitchBy switchBy = SwitchBy::Detect;
   OAuthToken oauthToken = OAuthToken::No;
   // Rules, and ids of single findings.
