@@ -46,6 +46,10 @@ Task<std::optional<PortHolders>> listPortHolders(kube::Client& client) {
 void claimNodePorts(Step& step, PortHolders& holders) {
   const std::string label = step.result.label();
   for (const auto& [number, pointer] : nodePortsOf(step.manifest.root)) {
+    if (number < 0 || number > 65535) {
+      step.result.fail(step.manifest.lineOf(pointer),
+                       fmt::format("node port {} is above 65535 or below 1", number));
+    }
     const std::string& holder = holders.emplace(number, label).first->second;
     if (holder == label) continue;
     step.result.fail(

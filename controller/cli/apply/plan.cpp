@@ -38,7 +38,9 @@ Identity identityOf(const Result& result) {
 }
 
 Stage stageOf(const Step& step) {
-  if (!nodePortsOf(step.manifest.root).empty()) return Stage::Bindings;
+  const std::string_view ip = step.manifest.root["spec"]["clusterIP"].text();
+  const bool asksForIp = step.is("", "Service") && !ip.empty() && ip != "None";
+  if (asksForIp || !nodePortsOf(step.manifest.root).empty()) return Stage::Reservations;
   const std::string word = " " + step.result.kind + " ";
   for (const auto& [stage, kinds] : kStages) {
     if (kinds.find(word) != std::string_view::npos) return stage;

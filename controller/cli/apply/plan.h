@@ -13,9 +13,12 @@ namespace ccmigrate::apply {
 enum class Stage {
   // Namespaces and CRDs.
   Foundations,
+  // Services that ask for a node port or a cluster IP. A dry run misses one that is out of range,
+  // so they fail before the rest is written. And no other Service can be given theirs by chance.
+  Reservations,
   // What other objects refer to, or are limited by.
   Referents,
-  // Bindings, Secrets, claims, and Services with ports that none other may be given by chance.
+  // Bindings, Secrets and claims.
   Bindings,
   Services,
   Workloads,

@@ -113,7 +113,7 @@ TEST_F(Apply, ReportsEveryFaultAtItsLineAndWritesNothing) {
       object("v1 ConfigMap", "name: inside, namespace: faults", "dta: {}");
   EXPECT_THAT(
       refused(text),
-      AllOf(HasSubstr("in.yaml:14: Service default/range: spec.ports[0].nodePort"),
+      AllOf(HasSubstr("in.yaml:14: Service default/range: node port 70000 is above"),
             HasSubstr("in.yaml:20: ConfigMap default/typo: data.enabled: must be text"),
             HasSubstr("in.yaml:24: PodDisruptionBudget old: unknown kind: the cluster does not "
                       "serve policy/v9, only policy/v1"),
@@ -125,8 +125,9 @@ TEST_F(Apply, ReportsEveryFaultAtItsLineAndWritesNothing) {
 }
 
 TEST_F(Apply, AFileThatDoesNotParseStopsTheOthersButNotTheirJudgement) {
-  const Outcome outcome = apply(object("v1 ConfigMap", "name: sound") + nodePort("name: range", 1),
-                                {"-f", files.write("torn.yaml", "a: 'open")});
+  const Outcome outcome =
+      apply(object("v1 ConfigMap", "name: sound") + nodePort("name: range", 70000),
+            {"-f", files.write("torn.yaml", "a: 'open")});
   EXPECT_EQ(outcome.exit, 2);
   EXPECT_THAT(outcome.err, AllOf(HasSubstr("torn.yaml:1:"), HasSubstr("in.yaml:14:")));
   EXPECT_FALSE(api.find(kConfigMaps + "sound"));
@@ -159,6 +160,13 @@ TEST_F(Apply, NamesTheHolderOfANodePort) {
                       "kube-system/holder"),
             HasSubstr("default/c: node port 31003 is taken by Service default/b")));
   EXPECT_FALSE(api.find("/api/v1/namespaces/ports"));
+}
+
+TEST_F(Apply, APortOutsideTheClustersRangeFailsBeforeTheRestIsWritten) {
+  EXPECT_THAT(
+      refused(object("v1 ConfigMap", "name: rest") + nodePort("name: low", 8080)),
+      AllOf(HasSubstr("in.yaml:14:"), HasSubstr("30000-32767"), HasSubstr("Nothing was written")));
+  EXPECT_FALSE(api.find(kConfigMaps + "rest"));
 }
 
 TEST_F(Apply, SeveralRunsAtOnceAllSucceed) {
