@@ -3,7 +3,8 @@
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/io_context.hpp>
 
-#include "controller/cli/session.h"
+#include "config/kubeconfig.h"
+#include "controller/kube/api_transport.h"
 #include "tests/support/api.h"
 
 namespace ccmigrate::testing {
@@ -12,7 +13,7 @@ namespace {
 class Connection final : public Api {
  public:
   explicit Connection(const std::string& kubeconfigFile)
-      : session_({.kubeconfig = kubeconfigFile}) {}
+      : transport_(config::findCluster(kubeconfigFile, "")) {}
 
   Reply call(Call call) override {
     const std::scoped_lock lock(mutex_);
@@ -23,7 +24,7 @@ class Connection final : public Api {
                           .timeout = 2min};
     std::exception_ptr failure;
     Reply reply;
-    boost::asio::co_spawn(loop_, session_.client().send(std::move(request)),
+    boost::asio::co_spawn(loop_, transport_.send(std::move(request)),
                           [&](std::exception_ptr thrown, http::Response response) {
                             failure = std::move(thrown);
                             reply = {response.status, std::move(response.body)};
@@ -38,7 +39,7 @@ class Connection final : public Api {
  private:
   std::mutex mutex_;
   boost::asio::io_context loop_;
-  cli::Session session_;
+  kube::ApiTransport transport_;
 };
 
 }  // namespace

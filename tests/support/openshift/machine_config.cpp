@@ -10,13 +10,18 @@ namespace {
 
 using Members = std::vector<api::Node*>;
 
+api::Node nodeOf(JsonView object) {
+  api::Node node{.meta = api::decodeMeta(object)};
+  decode(object, node);
+  return node;
+}
+
 void annotate(World& world, api::Node& node, const api::NodeConfig& change,
               const Json& spec = Json::object()) {
   const Json metadata = Json::object({{"annotations", configAnnotations(change)}});
   const Json stored = world.api.patch(api::kNodes.path({}, node.meta.name),
                                       Json::object({{"metadata", metadata}, {"spec", spec}}));
-  node = {};
-  decode(stored, node);
+  node = nodeOf(stored);
 }
 
 void reportReady(World& world, const std::string& node, bool ready) {
@@ -178,8 +183,9 @@ StringMap configAnnotations(const api::NodeConfig& config) {
 
 void runMachineConfig(World& world) {
   std::vector<api::Node> nodes;
-  for (const Json& object : world.api.list(api::kNodes.path()))
-    decode(object, nodes.emplace_back());
+  for (const Json& object : world.api.list(api::kNodes.path())) {
+    nodes.push_back(nodeOf(object));
+  }
   for (api::Node& node : nodes) {
     const auto server = world.servers.find(node.meta.name);
     if (server != world.servers.end()) runDaemon(world, server->second, node);
