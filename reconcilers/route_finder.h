@@ -24,12 +24,14 @@ class RouteFinder {
 
  private:
   template <class... T>
-  void watch(runtime::Caches& caches, api::Table<T>&... tables);
+  void watch(api::Table<T>&... tables);
 
+  runtime::Caches& caches_;
   api::LabelSelector selector_;
   std::function<void()> onChange_;
   api::RouteTables tables_;
   std::optional<policy::Discovery> discovery_;
+  bool openShift_ = false;
   std::vector<Subscription> watches_;
 };
 

@@ -121,7 +121,7 @@ struct RouteEvidence {
   // When the first probe of an unbroken run of healthy ones started.
   std::optional<Instant> healthySince;
   int failuresInARow = 0;
-  // When the latest failed probe ended, and why it failed: "timeout: no answer within 5s".
+  // When the latest failed probe ended, and why it failed: "status 503 Service Unavailable".
   std::optional<Instant> failedAt;
   std::string cause;
 };

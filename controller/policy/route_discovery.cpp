@@ -40,7 +40,7 @@ void accountForTables(Discovery& found, const api::RouteTables& tables) {
                                   &tables.services, &tables.gateways}) {
     account(found, *table, Need::May);
   }
-  if (tables.consoleRoutes.availability == Availability::Absent) return;
+  if (tables.consoleRoutes.availability != Availability::Synced) return;
   for (const auto* table :
        Tables{&tables.routerServices, &tables.ingressCertificate, &tables.oauthCertificate,
               &tables.clusterTrust, &tables.clusterConfig}) {

@@ -6,6 +6,8 @@
 
 #include <fmt/core.h>
 
+#include "controller/policy/concern.h"
+
 namespace ccmigrate::policy {
 namespace {
 
@@ -78,16 +80,16 @@ std::string idOf(const RouteEvidence& route) {
 std::string_view remedyFor(Origin origin) {
   switch (origin) {
     case Origin::Platform:
-      return "repair the routers or their load balancer, starting from: oc -n openshift-ingress "
-             "get pods,services -o wide";
+      return "Repair the routers or their load balancer, starting from `oc -n openshift-ingress "
+             "get pods,services -o wide`.";
     case Origin::User:
-      return "repair what the URL serves, or correct or remove the probe";
+      return "Repair what the URL serves, or correct or remove the probe.";
     case Origin::Query:
-      return "repair what the query measures, or correct or remove the query";
+      return "Repair what the query measures, or correct or remove the query.";
     case Origin::Selected:
       break;
   }
-  return "repair the route";
+  return "Repair the route.";
 }
 
 RouteProblem problemOf(const RouteEvidence& route) {
@@ -107,8 +109,7 @@ RouteVerdict judgeRoutes(const std::vector<RouteEvidence>& evidence, const api::
   Instant soonest = question.now + spec.interval / 4;
   for (const RouteEvidence& route : evidence) {
     const bool selected = route.origin == Origin::Selected;
-    if (selected && !question.accepted.empty() && contains(question.accepted, idOf(route)))
-      continue;
+    if (selected && isAccepted(question.accepted, idOf(route))) continue;
     if (selected && question.takingBaseline && route.failedAt) {
       verdict.leftOut.push_back({route.name, route.cause});
     } else if (route.failuresInARow >= spec.failureThreshold) {
@@ -153,7 +154,8 @@ RouteEvidence recordProbe(RouteEvidence evidence, RouteEvidence::Span span,
     const std::string kind = kindOf(result);
     if (evidence.failuresInARow == 0 || !evidence.cause.starts_with(kind)) {
       const std::string detail = shorten(result.detail, kMostCauseBytes);
-      evidence.cause = detail.empty() ? kind : fmt::format("{}: {}", kind, detail);
+      const std::string lead = detail.empty() ? kind : kind + ": ";
+      evidence.cause = detail.starts_with(kind) ? detail : lead + detail;
     }
     evidence.healthySince.reset();
     evidence.failedAt = span.ended;
