@@ -8,6 +8,7 @@
 namespace ccmigrate::cli {
 
 Command runCommand();
+Command guardCommand();
 Command applyCommand();
 
 Command completionCommand();
