@@ -1,37 +1,15 @@
 #include "config/setting.h"
 
-#include <algorithm>
-#include <numeric>
+#include "controller/base/spelling.h"
 
 namespace ccmigrate::config {
 namespace {
 
 constexpr size_t kLongestQuotedKey = 80;
 
-size_t editDistance(std::string_view a, std::string_view b) {
-  std::vector<size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : a) {
-    size_t diagonal = row[0]++;
-    for (size_t j = 1; j <= b.size(); ++j) {
-      const size_t replaced = diagonal + (letter == b[j - 1] ? 0 : 1);
-      diagonal = row[j];
-      row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
-    }
-  }
-  return row.back();
-}
-
-std::string adviceFor(std::string_view key, std::initializer_list<std::string_view> keys) {
-  const std::string typed = lowerCase(key.substr(0, kLongestQuotedKey));
-  const auto distance = [&](std::string_view known) {
-    return editDistance(typed, lowerCase(known));
-  };
-  const std::string_view nearest = *std::ranges::min_element(keys, {}, distance);
-  if (distance(nearest) <= std::max<size_t>(2, nearest.size() / 3)) {
-    return fmt::format("did you mean \"{}\"?", nearest);
-  }
-  return "the settings here are " + join(Strings(keys.begin(), keys.end()));
+std::string adviceFor(std::string_view key, const Strings& keys) {
+  const std::string nearest = suggestion(key.substr(0, kLongestQuotedKey), keys);
+  return nearest.empty() ? "; the settings here are " + join(keys) : nearest;
 }
 
 // RFC 6901.
@@ -51,7 +29,9 @@ std::string pointerStep(std::string_view key) {
 
 void Setting::allowKeys(std::initializer_list<std::string_view> keys) const {
   for (const Setting& each : members()) {
-    if (!contains(keys, each.key())) each.fail("no such setting; " + adviceFor(each.key(), keys));
+    if (!contains(keys, each.key())) {
+      each.fail("no such setting" + adviceFor(each.key(), Strings(keys.begin(), keys.end())));
+    }
   }
 }
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "metrics/runtime_metrics.h"
+#include "reconcilers/approver/approver.h"
 #include "reconcilers/context.h"
 
 namespace ccmigrate::cli {
@@ -47,10 +48,12 @@ struct Operator::Parts {
       : session(commandSession),
         options(std::move(operatorOptions)),
         identity(newIdentity(session.random())),
-        cluster(session, clientOf(session, options.workloadKubeconfig), writing()),
+        cluster(session, clientOf(session, options.machines.workloadKubeconfig), writing()),
         events(cluster.writer, session.clock(), session.random(), identity) {
-    if (options.managementKubeconfig != options.workloadKubeconfig) {
-      management.emplace(session, clientOf(session, options.managementKubeconfig), writing());
+    options.machines.select(snapshot);
+    if (options.machines.managementKubeconfig != options.machines.workloadKubeconfig) {
+      management.emplace(session, clientOf(session, options.machines.managementKubeconfig),
+                         writing());
     }
     if (options.leaderElect && !options.dryRun) {
       election.emplace(cluster.client, cluster.caches, session.clock(), session.metrics(),
@@ -81,8 +84,9 @@ struct Operator::Parts {
 
   // What the leader does.
   Task<void> reconcile() {
-    [[maybe_unused]] const reconcilers::Context shared = context();
+    const reconcilers::Context shared = context();
     TaskGroup tasks;
+    if (options.approver) tasks.spawn(reconcilers::runApprover(shared, options.parallelWrites));
     co_await tasks.run();
   }
 

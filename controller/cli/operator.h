@@ -4,6 +4,7 @@
 #include <string>
 
 #include "controller/base/task.h"
+#include "controller/cli/machine_source.h"
 #include "controller/cli/session.h"
 #include "controller/runtime/election.h"
 
@@ -18,10 +19,9 @@ struct OperatorOptions {
   bool dryRun = false;
   bool leaderElect = true;
   runtime::LeaseOptions lease;
-  // For a hosted control plane: the cluster that has the Machines, and the one that has all else.
-  // Empty means the cluster of the global flags.
-  std::string managementKubeconfig;
-  std::string workloadKubeconfig;
+  MachineSource machines;
+  // Approvals in flight at once.
+  size_t parallelWrites = 16;
 };
 
 // The caches, the Lease and the reconcilers, as `run` and `step` use them.

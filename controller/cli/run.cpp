@@ -4,9 +4,11 @@
 #include "controller/cli/commands.h"
 #include "controller/cli/operator.h"
 #include "controller/cli/signals.h"
+#include "controller/cli/stock_approver.h"
 #include "controller/cli/version.h"
 #include "controller/http/server.h"
 #include "metrics/process_metrics.h"
+#include "reconcilers/settings_reloader.h"
 
 namespace ccmigrate::cli {
 namespace {
@@ -14,7 +16,8 @@ namespace {
 struct RunOptions {
   OperatorOptions operatorOptions;
   std::string components = "approver,migration";
-  std::string address = ":9577";
+  StockApproverFlags stock;
+  std::string address = StockApproverFlags::metricsAddress(":9577");
   std::string certificateFile;
   std::string keyFile;
 };
@@ -44,10 +47,14 @@ Task<Exit> run(Session& session, RunOptions options) {
   if (options.certificateFile.empty() != options.keyFile.empty()) {
     throw Error("--metrics-cert-file and --metrics-key-file go together");
   }
+  options.stock.apply(options.operatorOptions);
+  reconcilers::SettingsReloader reloader(session.options().settingsFile, session.metrics());
+  session.allowMissingSettingsFile();
   Operator instance(session, options.operatorOptions);
   const Subscription process = metrics::reportProcess(session.metrics(), versionText());
 
   TaskGroup services;
+  services.spawn(reloader.run(session.settings(), session.clock()));
   std::optional<http::Server> server;
   if (options.address != "0") {
     server.emplace(
@@ -69,22 +76,25 @@ Task<Exit> run(Session& session, RunOptions options) {
 Command runCommand() {
   auto options = std::make_shared<RunOptions>();
   OperatorOptions& operation = options->operatorOptions;
-  return {.name = "run",
-          .summary = "Run the operator: link Machines, approve CSRs, drive migrations",
-          .details = "It serves /metrics, /healthz and /readyz, and stops on SIGTERM or Ctrl-C.",
-          .options = {{"--components", "What to run", &options->components, "LIST"},
-                      {"--dry-run", "Decide, log and count, but write nothing", &operation.dryRun},
-                      {"--leader-elect", "Act only while holding the Lease kube-system/ccmigrate",
-                       &operation.leaderElect},
-                      {"--metrics-bind-address", "Where to serve metrics and health; 0 for nowhere",
-                       &options->address, "HOST:PORT"},
-                      {"--metrics-cert-file",
-                       "Serve them over TLS with this certificate, which is reloaded",
-                       &options->certificateFile, "FILE"},
-                      {"--metrics-key-file", "The certificate's key", &options->keyFile, "FILE"}},
-          .formats = {},
-          .logsItsWork = true,
-          .run = [options](Session& session) { return run(session, *options); }};
+  Command command{
+      .name = "run",
+      .summary = "Run the operator: link Machines, approve CSRs, drive migrations",
+      .details = "It serves /metrics, /healthz and /readyz, and stops on SIGTERM or Ctrl-C.",
+      .options = {{"--components", "What to run", &options->components, "LIST"},
+                  {"--dry-run", "Decide, log and count, but write nothing", &operation.dryRun},
+                  {"--leader-elect", "Act only while holding the Lease kube-system/ccmigrate",
+                   &operation.leaderElect},
+                  {"--metrics-bind-address", "Where to serve metrics and health; 0 for nowhere",
+                   &options->address, "HOST:PORT"},
+                  {"--metrics-cert-file",
+                   "Serve them over TLS with this certificate, which is reloaded",
+                   &options->certificateFile, "FILE"},
+                  {"--metrics-key-file", "The certificate's key", &options->keyFile, "FILE"}},
+      .formats = {},
+      .logsItsWork = true,
+      .run = [options](Session& session) { return run(session, *options); }};
+  std::ranges::move(options->stock.options(operation), std::back_inserter(command.options));
+  return command;
 }
 
 }  // namespace ccmigrate::cli

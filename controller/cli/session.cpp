@@ -1,7 +1,11 @@
 #include "controller/cli/session.h"
 
+#include <cerrno>
 #include <list>
 
+#include <unistd.h>
+
+#include "controller/base/log.h"
 #include "controller/http/network_prober.h"
 #include "controller/kube/api_transport.h"
 #include "metrics/registry.h"
@@ -70,6 +74,13 @@ config::LiveSettings& Session::settings() {
     parts_->settings.emplace().replace(std::move(loaded));
   }
   return *parts_->settings;
+}
+
+void Session::allowMissingSettingsFile() {
+  const std::string& path = options().settingsFile;
+  if (path.empty() || access(path.c_str(), F_OK) == 0 || errno != ENOENT) return;
+  log::warning("there is no settings file; the defaults hold until it appears", {{"file", path}});
+  parts_->settings.emplace();
 }
 
 const std::shared_ptr<http::ProxyRouter>& Session::proxies() {

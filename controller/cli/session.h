@@ -41,6 +41,8 @@ class Session {
   Random& random();
   metrics::Registry& metrics();
   config::LiveSettings& settings();
+  // Starts from the defaults if the file is not there, as an optional ConfigMap leaves it.
+  void allowMissingSettingsFile();
 
   // The cluster that the flags select.
   kube::Client& client();

@@ -73,6 +73,10 @@ http::Request selectionRequest(const api::Selection& selection, std::string_view
 Task<std::optional<ListEnd>> list(Client& client, api::Feed& feed) {
   api::Selection selection = feed.selection();
   api::Resource& resource = selection.resource;
+  if (selection.excluded) {
+    feed.fail(Availability::Absent, "the flags leave out " + resource.fullName());
+    co_return std::nullopt;
+  }
   for (int restarts = 0;;) {
     try {
       std::string version = co_await stagePages(client, feed, selection);

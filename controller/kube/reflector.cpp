@@ -31,6 +31,7 @@ class Reflector {
         co_await watchUntilRelist(*end);
         continue;
       }
+      if (feed_.selection().excluded) co_await forever();
       if (feed_.isAbsent()) {
         co_await untilDefined();
       } else {

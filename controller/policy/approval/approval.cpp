@@ -34,7 +34,11 @@ Verdict judgeOurs(const Csr& csr, const ApprovalFacts& facts) {
     return *wait;
   }
   if (auto refusal = refuseApiServerIdentity(csr, snapshot)) return *refusal;
-  return csr.signer == Csr::Signer::Serving ? judgeServing(csr, facts) : judgeJoin(csr, facts);
+  if (csr.signer == Csr::Signer::Serving) return judgeServing(csr, facts);
+  const auto wait = awaitTables({&snapshot.nodes, &snapshot.clientCsrs});
+  Verdict result = wait ? *wait : judgeJoin(csr, facts);
+  result.tables = {&snapshot.nodes, &snapshot.clientCsrs};
+  return result;
 }
 
 }  // namespace
@@ -63,13 +67,12 @@ std::string nodeOf(const Csr& csr) {
   return name.starts_with(api::kNodeUserPrefix) ? name.substr(api::kNodeUserPrefix.size()) : "";
 }
 
-std::optional<Verdict> awaitTables(std::initializer_list<const api::TableState*> tables) {
+std::optional<Verdict> awaitTables(const Tables& tables) {
   for (const api::TableState* table : tables) {
     if (table->complete()) continue;
     Verdict wait = verdict(rules::kFactsUnavailable, "cannot read {}: {}", table->selection.text(),
                            table->problem.empty() ? "not listed yet" : table->problem);
-    wait.need = Verdict::Need::Tables;
-    wait.tables = tables;
+    wait.need = table->problem.empty() ? Verdict::Need::FirstList : Verdict::Need::Tables;
     return wait;
   }
   return std::nullopt;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <initializer_list>
 #include <optional>
 #include <string>
 #include <utility>
@@ -18,8 +17,9 @@ Verdict verdict(const Rule& rule, fmt::format_string<Args...> format, Args&&... 
   return {.rule = &rule, .message = fmt::format(format, std::forward<Args>(args)...)};
 }
 
+using Tables = std::vector<const api::TableState*>;
 // Wait, when one of the tables is incomplete.
-std::optional<Verdict> awaitTables(std::initializer_list<const api::TableState*> tables);
+std::optional<Verdict> awaitTables(const Tables& tables);
 
 // Deny, for what is wrong with the request in any cluster.
 std::optional<Verdict> refuseRequest(const api::Csr& csr);
@@ -43,7 +43,7 @@ Verdict judgeServing(const api::Csr& csr, const ApprovalFacts& facts);
 Verdict judgeJoin(const api::Csr& csr, const ApprovalFacts& facts);
 // Nothing when no pool has the node.
 std::optional<Verdict> judgeByPool(const api::Csr& csr, const ApprovalFacts& facts);
-// Nothing when the cluster or the settings rule renewal out.
-std::optional<Verdict> judgeByCertificate(const api::Csr& csr, const ApprovalFacts& facts);
+// The last resort of a node that nothing else vouches for.
+Verdict judgeByCertificate(const api::Csr& csr, const ApprovalFacts& facts);
 
 }  // namespace ccmigrate::policy

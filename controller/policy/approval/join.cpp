@@ -161,7 +161,6 @@ JoinClaim claimOf(const Csr& csr, WallTime approved) {
 
 Verdict judgeJoin(const Csr& csr, const ApprovalFacts& facts) {
   const api::Snapshot& snapshot = facts.snapshot;
-  if (auto wait = awaitTables({&snapshot.nodes, &snapshot.clientCsrs})) return *wait;
   const std::string name = api::canonicalName(nodeOf(csr));
   const api::Node* node = snapshot.nodes.find(name);
   // A kubelet whose certificate has expired cannot keep its Node Ready.

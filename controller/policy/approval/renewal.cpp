@@ -8,21 +8,27 @@ namespace {
 using api::Csr;
 
 constexpr Duration kDialAgain = 1min;
+constexpr std::string_view kSdn = "OpenShiftSDN";
+constexpr std::string_view kOvn = "OVNKubernetes";
+
+std::string_view pluginOf(const api::Snapshot& snapshot) {
+  const api::Network* network = snapshot.network.one();
+  return network == nullptr ? std::string_view() : network->type;
+}
 
 // What the cluster's network plugin may add to the node's interfaces.
 std::vector<IpRange> egressRanges(std::string_view node, const api::Snapshot& snapshot) {
-  const api::Network* network = snapshot.network.one();
-  const std::string_view plugin = network == nullptr ? std::string_view() : network->type;
+  const std::string_view plugin = pluginOf(snapshot);
   std::vector<IpRange> ranges;
   const auto add = [&](std::string_view text) {
     if (const auto range = IpRange::parse(text)) ranges.push_back(*range);
   };
   const api::HostSubnet* subnet = snapshot.hostSubnets.find(node);
-  if (plugin == "OpenShiftSDN" && subnet != nullptr) {
+  if (plugin == kSdn && subnet != nullptr) {
     std::ranges::for_each(subnet->egressIps, add);
     std::ranges::for_each(subnet->egressCidrs, add);
   }
-  if (plugin == "OVNKubernetes") {
+  if (plugin == kOvn) {
     for (const auto& [name, egress] : snapshot.egressIps.objects) {
       for (const auto& assignment : egress.assignments) {
         if (assignment.node == node) add(assignment.ip);
@@ -92,32 +98,33 @@ Verdict compare(const Csr& csr, const api::Identity& current, const ApprovalFact
                       certified ? "in " + result.owner : "an egress IP of the node",
                       rivalFor(address, node, nullptr, facts));
   }
-  const api::Network* network = snapshot.network.one();
-  requireNothingDropped(
-      result, requested,
-      network != nullptr && (network->type == "OpenShiftSDN" || network->type == "OVNKubernetes"));
+  requireNothingDropped(result, requested,
+                        pluginOf(snapshot) == kSdn || pluginOf(snapshot) == kOvn);
   return result;
 }
 
-}  // namespace
+// Each table tells whether the next ones matter, so that most clusters read only the first.
+Tables tablesForRenewal(const ApprovalFacts& facts) {
+  const api::Snapshot& snapshot = facts.snapshot;
+  if (!facts.settings.renewByCertificate) return {};
+  if (kubeletRoots(snapshot).empty()) return {&snapshot.kubeletCa};
+  Tables tables{&snapshot.kubeletCa, &snapshot.nodes, &snapshot.network};
+  if (pluginOf(snapshot) == kSdn) tables.push_back(&snapshot.hostSubnets);
+  if (pluginOf(snapshot) == kOvn) tables.push_back(&snapshot.egressIps);
+  return tables;
+}
 
-std::optional<Verdict> judgeByCertificate(const Csr& csr, const ApprovalFacts& facts) {
+Verdict judgeRenewal(const Csr& csr, const Tables& tables, const ApprovalFacts& facts) {
   const api::Snapshot& snapshot = facts.snapshot;
   // Roots that we may not read are as good as none: the request waits either way.
-  if (!facts.settings.renewByCertificate ||
-      snapshot.kubeletCa.availability == api::Availability::Forbidden) {
-    return std::nullopt;
+  const bool ruledOut =
+      tables.empty() || snapshot.kubeletCa.availability == api::Availability::Forbidden;
+  if (auto wait = awaitTables(tables); wait && !ruledOut) return *wait;
+  if (ruledOut || kubeletRoots(snapshot).empty()) {
+    return verdict(rules::kNoMachine,
+                   "no Machine is linked to node {}, and it is in no inventory or pool",
+                   csr.requestingNode());
   }
-  if (auto wait = awaitTables({&snapshot.kubeletCa})) return wait;
-  if (kubeletRoots(snapshot).empty()) return std::nullopt;
-  if (auto wait = awaitTables({&snapshot.nodes, &snapshot.network})) return wait;
-  if (const api::Network* network = snapshot.network.one()) {
-    std::optional<Verdict> wait;
-    if (network->type == "OpenShiftSDN") wait = awaitTables({&snapshot.hostSubnets});
-    if (network->type == "OVNKubernetes") wait = awaitTables({&snapshot.egressIps});
-    if (wait) return wait;
-  }
-
   if (facts.observed == nullptr || !facts.observed->certificate) {
     return askForCertificate(csr, snapshot.nodes.find(csr.requestingNode()));
   }
@@ -128,6 +135,15 @@ std::optional<Verdict> judgeByCertificate(const Csr& csr, const ApprovalFacts& f
                                  "node {} has no Machine, and serves no valid certificate: {}",
                                  csr.requestingNode(), seen.failure);
   if (result.action() != Action::Approve) result.recheckAfter = kDialAgain;
+  return result;
+}
+
+}  // namespace
+
+Verdict judgeByCertificate(const Csr& csr, const ApprovalFacts& facts) {
+  Tables tables = tablesForRenewal(facts);
+  Verdict result = judgeRenewal(csr, tables, facts);
+  result.tables = std::move(tables);
   return result;
 }
 

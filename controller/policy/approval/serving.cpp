@@ -57,9 +57,7 @@ Verdict judgeWithoutMachine(const Csr& csr, const ApprovalFacts& facts) {
     return wait;
   }
   if (auto byPool = judgeByPool(csr, facts)) return *byPool;
-  if (auto byCertificate = judgeByCertificate(csr, facts)) return *byCertificate;
-  return verdict(rules::kNoMachine,
-                 "no Machine is linked to node {}, and it is in no inventory or pool", node);
+  return judgeByCertificate(csr, facts);
 }
 
 }  // namespace

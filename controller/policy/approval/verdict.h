@@ -41,8 +41,9 @@ struct AddressEvidence {
 };
 
 struct Verdict {
-  // A fact from outside the Snapshot, without which the verdict stays Wait.
-  enum class Need { Nothing, Tables, Dns, CurrentCertificate };
+  // What is missing for a real verdict: a table that nobody has listed yet, one that could not be
+  // read, or a look at the network.
+  enum class Need { Nothing, FirstList, Tables, Dns, CurrentCertificate };
 
   // One of the constants in rules.h.
   const Rule* rule = nullptr;
@@ -54,7 +55,7 @@ struct Verdict {
   std::vector<std::string> ownerAddresses;
   std::vector<AddressEvidence> requested;
   Need need = Need::Nothing;
-  // For Need::Tables: those that it reads, of which one is incomplete.
+  // The tables that it has read or waits for, beyond those that every verdict reads.
   std::vector<const api::TableState*> tables;
   // For Need::Dns.
   std::vector<std::string> namesToResolve;
