@@ -12,7 +12,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
-set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_FLAGS_RELEASE
+  "-O2 -DNDEBUG -D_FORTIFY_SOURCE=2 -fstack-protector-strong -ffunction-sections -fdata-sections")
 set(CMAKE_CXX_FLAGS_DEBUG "-O0 -g1 -D_GLIBCXX_ASSERTIONS")
 
 find_program(CCACHE ccache)
@@ -45,6 +46,9 @@ embed_files(ccmigrate_config config/deploy/*.yaml)
 
 add_executable(ccmigrate controller/main.cpp)
 target_link_libraries(ccmigrate PRIVATE ccmigrate_cli)
+target_link_options(ccmigrate PRIVATE LINKER:--gc-sections,--as-needed,-z,relro,-z,now)
+
+include(cmake/packages.cmake)
 
 if(CCMIGRATE_TESTS)
   enable_testing()

@@ -1,7 +1,7 @@
 find_package(GTest REQUIRED)
 
 # Tests wait on servers far more than they compute, and optimizing them doubles the build.
-add_compile_options(-O0)
+add_compile_options(-O0 -U_FORTIFY_SOURCE)
 
 file(GLOB_RECURSE support CONFIGURE_DEPENDS support/*.cpp support/*.h)
 add_library(test_support STATIC ${support})
