@@ -35,7 +35,8 @@ void WorkQueue::addAfter(const std::string& key, Duration delay) {
   const auto [entry, added] = dueTimes_.try_emplace(key, due);
   if (!added && entry->second <= due) return;
   delayed_.erase({std::exchange(entry->second, due), key});
-  if (delayed_.emplace(due, key).first == delayed_.begin()) delayedChanged_.notify();
+  delayed_.emplace(due, key);
+  if (delayed_.begin()->first == due) delayedChanged_.notify();
 }
 
 Task<void> WorkQueue::run(size_t workers, Reconcile reconcile) {
