@@ -49,6 +49,9 @@ void addSecondRound(Feeds& feeds, api::Snapshot& s, bool all) {
   if (all || policy::pullsWithCloudCredentials(platform)) add(feeds, s.podImages);
 }
 
+// One API that fails costs only its own rules.
+Task<void> listOrLeave(kube::Client& client, api::Feed& feed) { co_await kube::list(client, feed); }
+
 }  // namespace
 
 Feeds preflightFeeds(api::Snapshot& snapshot, Round round) {
@@ -60,11 +63,11 @@ Feeds preflightFeeds(api::Snapshot& snapshot, Round round) {
 
 Task<void> fetchPreflightFacts(kube::Client& client, api::Snapshot& snapshot) {
   for (const Round round : kRounds) {
-    try {
-      co_await kube::listAll(client, preflightFeeds(snapshot, round));
-    } catch (const Error&) {
-      // One API that fails costs only its own rules.
-      if (snapshot.nodes.availability == api::Availability::Unsynced) throw;
+    const Feeds feeds = preflightFeeds(snapshot, round);
+    const auto listOne = [&](size_t i) { return listOrLeave(client, *feeds[i]); };
+    co_await forEachIndex(feeds.size(), feeds.size(), listOne);
+    if (snapshot.nodes.availability == api::Availability::Unsynced) {
+      throw Error("cannot list nodes: {}", snapshot.nodes.problem);
     }
   }
 }

@@ -5,6 +5,7 @@ namespace ccmigrate::cli {
 std::vector<Command> allCommands() {
   std::vector<Command> commands;
   commands.push_back(runCommand());
+  commands.push_back(checkCommand());
   commands.push_back(guardCommand());
   commands.push_back(applyCommand());
   commands.push_back(completionCommand());

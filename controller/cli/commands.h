@@ -8,6 +8,7 @@
 namespace ccmigrate::cli {
 
 Command runCommand();
+Command checkCommand();
 Command guardCommand();
 Command applyCommand();
 
