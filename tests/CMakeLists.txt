@@ -39,3 +39,7 @@ foreach(program IN ITEMS bench demo)
     add_dependencies(${program} ccmigrate)
   endif()
 endforeach()
+
+# The demo checks its own story.
+add_test(NAME e2e_demo COMMAND demo)
+set_tests_properties(e2e_demo PROPERTIES LABELS e2e TIMEOUT 900)

@@ -1,0 +1,108 @@
+#include <algorithm>
+
+#include "tests/demo/scenarios.h"
+#include "tests/demo/stage.h"
+
+namespace ccmigrate::demo {
+namespace {
+
+using testing::OpenShift;
+
+constexpr size_t kNodeCount = 4;
+constexpr const char* kFix = "[Networking]\ninternal-network-name = machines\n";
+
+testing::ClusterShape fragileCluster() {
+  return {.version = "4.11.58",
+          .pools = {{"master", 1}, {"worker", kNodeCount - 1}},
+          .interfaces = 2,
+          .nodeIpPinned = false,
+          .reboot = 1500ms,
+          .handover = 2s};
+}
+
+// "Soak", or "Soak, HELD".
+std::string phaseOf(OpenShift& cluster) {
+  const Json migration = cluster.admin().get("/apis/ccmigrate.io/v1alpha1/cloudmigrations/cluster");
+  const bool held = testing::conditionOf(migration, "Held")["status"].text() == "True";
+  return migration["status"]["phase"].string() + (held ? ", HELD" : "");
+}
+
+void playBareGate() {
+  OpenShift cluster(fragileCluster());
+  heading("1. The feature gate alone");
+  say("OpenShift 4.11 on OpenStack. Each of its four machines is on two networks, \"machines\" and "
+      "\"storage\". The administrator turns the external cloud provider on.");
+  type(cluster, {"kubectl", "patch", "featuregate", "cluster", "--type=merge", "--patch",
+                 R"({"spec": {"featureSet": "CustomNoUpgrade",
+    "customNoUpgrade": {"enabled": ["ExternalCloudProvider"]}}})"});
+  watch(
+      cluster, [&] { return cluster.record().returned.size() == kNodeCount; },
+      [&] { return cluster.record().ccmRuns ? "CCM runs" : ""; });
+  require(!consoleAnswers(cluster), "the bare gate would take the console down");
+  say("The new cloud controller manager (CCM) listed each node's storage address first, and the "
+      "pod "
+      "network followed it. Every node rebooted anyway, and nobody can log in. The outage is that "
+      "of Red Hat bug 2029034; its report names no cause, and this is a plausible one.");
+}
+
+void forceTheStart(OpenShift& cluster) {
+  say("The preflight names the cause. Suppose the administrator overrules it.");
+  type(cluster,
+       {"ccmigrate", "start", "--yes", "--accept=node-ip-unpinned", "--soak=5s", "--settle=1s"});
+  const auto heldAfterSwitch = [&] {
+    return cluster.record().ccmRuns && phaseOf(cluster).ends_with("HELD");
+  };
+  watch(cluster, heldAfterSwitch, [&] { return phaseOf(cluster); });
+  type(cluster, {"ccmigrate", "status"}, 1);
+  require(cluster.record().rebooted.empty(), "no node would reboot under the hold");
+}
+
+void mendTheCloudConfig(OpenShift& cluster) {
+  heading("3. The fix");
+  say("The routes are down, but the pools are paused and no node has rebooted. From 4.11 the CCM "
+      "can be told which network is the internal one. Two lines go into the cloud config:");
+  quote(kFix);
+  const testing::Scratch scratch;
+  Json patch;
+  patch.child("data").set("config", std::string(testing::kStockCloudConfig) + kFix);
+  type(cluster, {"kubectl", "-n", "openshift-config", "patch", "configmap", "cloud-provider-config",
+                 "--patch-file", scratch.write("fix.json", patch.dump())});
+  say("On this release the CCM reads its config only as it starts.");
+  type(cluster, {"kubectl", "-n", testing::kCcmNamespace, "delete", "pods", "--all"});
+}
+
+void playWithCcmigrate() {
+  OpenShift cluster(fragileCluster());
+  const auto running = cluster.ccmigrate().startOperator({});
+  heading("2. The same cluster, with ccmigrate");
+  type(cluster, {"ccmigrate", "check"}, 1);
+  forceTheStart(cluster);
+  mendTheCloudConfig(cluster);
+  watch(cluster, [&] { return phaseOf(cluster) == "Completed"; }, [&] { return phaseOf(cluster); });
+  type(cluster, {"ccmigrate", "status"});
+
+  const testing::ClusterRecord record = cluster.record();
+  const auto approved = [&](const std::string& csr) {
+    return testing::csrState(cluster.admin(), csr) == "Approved";
+  };
+  require(record.returned.size() == kNodeCount && record.mostAtOnce == 1 &&
+              record.returned.back() == "master-0",
+          "the nodes would reboot one at a time, the control plane last");
+  require(std::ranges::all_of(record.csrs, approved), "every kubelet's CSR would be approved");
+  require(consoleAnswers(cluster) && cluster.pausedPools().empty(), "the cluster would be whole");
+  say("The hold ended by itself. The nodes rebooted one at a time and the control plane last, each "
+      "with its new serving certificate approved and the routes healthy. docs/migration.md is the "
+      "runbook for a real cluster.");
+}
+
+}  // namespace
+
+void playMigration() {
+  say("Real here: ccmigrate, etcd, kube-apiserver and the HTTPS to the routes, all on loopback. "
+      "Simulated: OpenShift's operators, its router, the kubelets and the cloud, with seconds "
+      "where a cluster takes minutes.");
+  playBareGate();
+  playWithCcmigrate();
+}
+
+}  // namespace ccmigrate::demo
