@@ -1,5 +1,9 @@
 # The libraries, and the flags that every file is compiled with.
 
+find_package(PkgConfig REQUIRED)
+# libarchive's zip reader needs it. It is under the LGPL, so it always stays a replaceable file.
+pkg_check_modules(nettle REQUIRED IMPORTED_TARGET nettle)
+
 # Static libraries travel with the program, load faster and take less memory. They link slowly, so a
 # Debug build uses the shared ones.
 string(COMPARE NOTEQUAL "${CMAKE_BUILD_TYPE}" Debug releasing)
@@ -13,10 +17,9 @@ find_package(Boost 1.81 REQUIRED COMPONENTS url)
 find_package(OpenSSL 3.0 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
-find_package(PkgConfig REQUIRED)
 pkg_check_modules(archive REQUIRED IMPORTED_TARGET libarchive liblzma libzstd zlib)
 find_package(BZip2 REQUIRED)
-target_link_libraries(PkgConfig::archive INTERFACE BZip2::BZip2)
+target_link_libraries(PkgConfig::archive INTERFACE BZip2::BZip2 PkgConfig::nettle)
 pkg_check_modules(cares REQUIRED IMPORTED_TARGET libcares)
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)

@@ -31,7 +31,7 @@ install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
 install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR})
 foreach(package IN ITEMS libarchive-dev libboost1.81-dev libbz2-dev libc-ares-dev libcli11-dev
     libfmt-dev libkainjow-mustache-dev liblzma-dev libre2-dev libspdlog-dev libssl-dev libyaml-dev
-    libzstd-dev prometheus-cpp-dev rapidjson-dev zlib1g-dev)
+    libzstd-dev nettle-dev prometheus-cpp-dev rapidjson-dev zlib1g-dev)
   install(FILES /usr/share/doc/${package}/copyright OPTIONAL
           DESTINATION ${CMAKE_INSTALL_DOCDIR}/licenses RENAME ${package})
 endforeach()
