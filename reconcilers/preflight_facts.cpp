@@ -3,6 +3,7 @@
 #include "config/settings.h"
 #include "controller/api/feed.h"
 #include "controller/kube/list.h"
+#include "reconcilers/bootstrap_ca.h"
 
 namespace ccmigrate::reconcilers {
 namespace {
@@ -22,8 +23,9 @@ void add(Feeds& feeds, api::Table<T>&... tables) {
 
 void addFirstRound(Feeds& feeds, api::Snapshot& s) {
   add(feeds, s.nodes, s.openShiftMachines, s.clusterApiMachines, s.servingCsrs, s.apiService,
-      s.kubeletCa, s.clusterVersion, s.infrastructure, s.featureGate, s.staticPods, s.volumes,
-      s.disruptionBudgets, s.openShiftHealthChecks, s.clusterApiHealthChecks);
+      s.kubeletCa, s.bootstrap.clusterInfo, s.clusterVersion, s.infrastructure, s.featureGate,
+      s.staticPods, s.volumes, s.disruptionBudgets, s.openShiftHealthChecks,
+      s.clusterApiHealthChecks);
 }
 
 void addSecondRound(Feeds& feeds, api::Snapshot& s, bool all) {
@@ -44,6 +46,7 @@ void addSecondRound(Feeds& feeds, api::Snapshot& s, bool all) {
     add(feeds, s.machineConfigs);
   }
   if (!platform.openShift) add(feeds, s.deployments, s.daemonSets);
+  if (all || s.bootstrap.clusterInfo.one() != nullptr) add(feeds, s.bootstrap.rootCa);
   if (all || inTreeVolumes) add(feeds, s.csiDrivers, s.csiNodes);
   if (mayBe(Cloud::Azure)) add(feeds, s.services);
   if (all || policy::pullsWithCloudCredentials(platform)) add(feeds, s.podImages);
@@ -70,6 +73,7 @@ Task<void> fetchPreflightFacts(kube::Client& client, api::Snapshot& snapshot) {
       throw Error("cannot list nodes: {}", snapshot.nodes.problem);
     }
   }
+  co_await fetchBootstrapTrust(client, snapshot.bootstrap);
 }
 
 policy::PreflightInputs preflightInputs(const config::Settings& settings, WallTime now) {

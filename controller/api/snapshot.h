@@ -1,5 +1,6 @@
 #pragma once
 
+#include "controller/api/bootstrap.h"
 #include "controller/api/core.h"
 #include "controller/api/csr.h"
 #include "controller/api/disruption.h"
@@ -38,6 +39,7 @@ struct Snapshot {
       {.resource = kCsrs, .fieldSelector = "spec.signerName=" + std::string(kClientSigner)}};
   // The roots of the kubelets' serving certificates.
   Table<ConfigMap> kubeletCa{{kConfigMaps, "openshift-config-managed", "csr-controller-ca"}};
+  BootstrapTrust bootstrap;
   Table<EgressIp> egressIps{{kEgressIps}};
   Table<Service> apiService{{kServices, "default", "kubernetes"}};
   // Services of every type: servers before 1.31 cannot select on it.

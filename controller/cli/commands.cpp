@@ -8,6 +8,7 @@ std::vector<Command> allCommands() {
   commands.push_back(checkCommand());
   commands.push_back(guardCommand());
   commands.push_back(applyCommand());
+  commands.push_back(kubeconfigCommand());
   commands.push_back(completionCommand());
   return commands;
 }

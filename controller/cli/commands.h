@@ -12,6 +12,8 @@ Command checkCommand();
 Command guardCommand();
 Command applyCommand();
 
+Command kubeconfigCommand();
+
 Command completionCommand();
 
 // In the order in which the help lists them.

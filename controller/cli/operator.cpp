@@ -7,7 +7,9 @@
 
 #include "metrics/runtime_metrics.h"
 #include "reconcilers/approver/approver.h"
+#include "reconcilers/bootstrap_ca.h"
 #include "reconcilers/context.h"
+#include "reconcilers/proxy_watch.h"
 
 namespace ccmigrate::cli {
 namespace {
@@ -79,6 +81,12 @@ struct Operator::Parts {
     tasks.spawn(cluster.caches.run());
     if (management) tasks.spawn(management->caches.run());
     tasks.spawn(events.run());
+    // A hosted control plane runs outside its cluster's network, and so not behind its proxy.
+    if (options.longRunning && !management) {
+      tasks.spawn(reconcilers::followOpenShiftProxy(cluster.caches, snapshot, *session.proxies()));
+    }
+    const Subscription proxyMetrics = reconcilers::reportProxies(
+        session.metrics(), *session.proxies(), session.transportOf(cluster.client));
     co_await tasks.run();
   }
 
@@ -87,6 +95,9 @@ struct Operator::Parts {
     const reconcilers::Context shared = context();
     TaskGroup tasks;
     if (options.approver) tasks.spawn(reconcilers::runApprover(shared, options.parallelWrites));
+    if (options.longRunning && options.migrations) {
+      tasks.spawn(reconcilers::runBootstrapCaCheck(shared));
+    }
     co_await tasks.run();
   }
 

@@ -17,6 +17,8 @@ struct OperatorOptions {
   bool migrations = true;
   // Decides and counts, but writes nothing and takes no Lease.
   bool dryRun = false;
+  // `run`, not `step`: it also follows OpenShift's proxy, and looks for stale bootstrap CAs.
+  bool longRunning = false;
   bool leaderElect = true;
   runtime::LeaseOptions lease;
   MachineSource machines;

@@ -76,6 +76,7 @@ Task<Exit> run(Session& session, RunOptions options) {
 Command runCommand() {
   auto options = std::make_shared<RunOptions>();
   OperatorOptions& operation = options->operatorOptions;
+  operation.longRunning = true;
   Command command{
       .name = "run",
       .summary = "Run the operator: link Machines, approve CSRs, drive migrations",

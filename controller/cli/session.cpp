@@ -36,10 +36,9 @@ struct Session::Parts {
     return clusters.emplace_back(kubeconfig, std::move(access), session).client;
   }
 
-  // Whoever needs a proxy to reach a cluster's API needs it for the cluster's routes too.
   [[nodiscard]] http::Route routeForProbe(const config::Url& target) const {
-    const bool exempt = clusters.empty() || router->sources().settings.exempts(target.address);
-    return router->routeTo(target, exempt ? "" : clusters.front().transport.access().proxyUrl);
+    return router->routeForProbe(
+        target, clusters.empty() ? "" : clusters.front().transport.access().proxyUrl);
   }
 
   GlobalOptions options;

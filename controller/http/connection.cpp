@@ -155,10 +155,12 @@ void Connection::fail() const {
                                                    : lowerCase(std::strerror(socketError_)));
 }
 
-std::optional<Certificate> Connection::peerCertificate() const {
-  X509* x509 = innermost_ == nullptr ? nullptr : SSL_get0_peer_certificate(innermost_);
-  if (x509 == nullptr) return std::nullopt;
-  return Certificate(x509);
+Certificates Connection::serverCertificates() const {
+  const STACK_OF(X509)* shown =
+      innermost_ == nullptr ? nullptr : SSL_get_peer_cert_chain(innermost_);
+  Certificates chain;
+  for (int i = 0; i < sk_X509_num(shown); ++i) chain.emplace_back(sk_X509_value(shown, i));
+  return chain;
 }
 
 void Connection::rest() {

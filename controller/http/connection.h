@@ -34,8 +34,8 @@ class Connection {
   [[nodiscard]] std::string_view input() const { return input_; }
   void consume(size_t count) { input_.erase(0, count); }
 
-  // Of the innermost layer.
-  [[nodiscard]] std::optional<Certificate> peerCertificate() const;
+  // What the server of the innermost layer has shown, its own first.
+  [[nodiscard]] Certificates serverCertificates() const;
 
   // Gives up its buffers and its place in the event loop, to wait in a pool.
   void rest();

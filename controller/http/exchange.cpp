@@ -82,6 +82,11 @@ TransportError failure(const Endpoint& endpoint, std::string_view cause, Deliver
 
 }  // namespace
 
+UnreachableError::UnreachableError(const std::string& message, const NetworkError& cause)
+    : TransportError(message, Delivery::NotSent), fault(cause.fault) {
+  if (const auto* tls = dynamic_cast<const HandshakeError*>(&cause)) handshake = tls->cause;
+}
+
 Task<Response> exchange(Pool& pool, const Endpoint& endpoint, const Request& request) {
   SystemClock clock;
   const Instant deadline = clock.now() + request.timeout;
@@ -90,10 +95,15 @@ Task<Response> exchange(Pool& pool, const Endpoint& endpoint, const Request& req
     Pool::Loan loan;
     try {
       if (bytes.empty()) bytes = serialize(endpoint, request);
-      loan = co_await pool.borrow(endpoint, deadline);
+      loan = co_await pool.borrow(endpoint, deadline, request.onCertificates != nullptr);
+    } catch (const NetworkError& error) {
+      throw UnreachableError(failure(endpoint, error.what(), Delivery::NotSent).what(), error);
     } catch (const Error& error) {
       throw failure(endpoint, error.what(), Delivery::NotSent);
     }
+
+    if (request.onCertificates)
+      request.onCertificates(toPem(loan.connection->serverCertificates()));
 
     Attempt attempt(*loan.connection, request);
     try {

@@ -120,9 +120,8 @@ class NetworkProber::Visit {
     const auto connection = co_await connect(prober_.resolver_, std::move(to), timeLeft());
     if (url_.scheme == "tcp") co_return false;
     if (url_.scheme == "https" && !result_.certificateExpiry) {
-      if (const auto shown = connection->peerCertificate()) {
-        result_.certificateExpiry = shown->notAfter();
-      }
+      const Certificates shown = connection->serverCertificates();
+      if (!shown.empty()) result_.certificateExpiry = shown.front().notAfter();
     }
     location_.clear();
     co_await inTime(fetch(*connection, forwarder), "waiting for the answer");
@@ -256,11 +255,12 @@ Task<std::string> NetworkProber::serverCertificate(Ip ip, int port, std::string 
                  .tls = contextFor(trust),
                  .mayDial = isOrdinary};
   const auto connection = co_await connect(resolver_, std::move(to), timeout);
-  const auto shown = connection->peerCertificate();
-  if (!shown || !verifiesAlone(*shown, trust.caBundle)) {
+  Certificates shown = connection->serverCertificates();
+  if (!shown.empty()) shown.erase(shown.begin() + 1, shown.end());
+  if (!vouchesFor(Certificate::parseAll(trust.caBundle), shown, clock_.wallNow())) {
     throw Error("the certificate of {} is not signed directly by a trusted CA", url.address.text());
   }
-  co_return shown->der();
+  co_return shown.front().der();
 }
 
 std::shared_ptr<const TlsContext> NetworkProber::contextFor(const Trust& trust) {

@@ -18,7 +18,8 @@ constexpr Duration kFailedPathRest = 10s;
 
 }  // namespace
 
-Task<Pool::Loan> Pool::borrow(const Endpoint& endpoint, Instant deadline) {
+Task<Pool::Loan> Pool::borrow(const Endpoint& endpoint, Instant deadline, bool fresh) {
+  if (fresh && endpoint.tls) endpoint.tls->forgetSession();
   const Route inForce = router_->routeTo(endpoint.server, endpoint.proxyUrl);
   const std::vector<Path> paths = pathsTo(endpoint, inForce);
   std::exception_ptr failure;
@@ -26,7 +27,7 @@ Task<Pool::Loan> Pool::borrow(const Endpoint& endpoint, Instant deadline) {
   for (const Path& path : paths) {
     const bool shortcut = path.address != endpoint.server.address;
     try {
-      std::optional<Loan> loan = takeIdle(path);
+      std::optional<Loan> loan = fresh ? std::nullopt : takeIdle(path);
       if (!loan) {
         const Duration left = deadline - clock_.now();
         const Duration timeout = &path == &paths.back() ? std::min(left, kConnectTimeout)

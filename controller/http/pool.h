@@ -54,8 +54,8 @@ class Pool {
 
   explicit Pool(std::shared_ptr<ProxyRouter> router) : router_(std::move(router)) {}
 
-  // Throws NetworkError.
-  Task<Loan> borrow(const Endpoint& endpoint, Instant deadline);
+  // A `fresh` one comes from a full handshake. Throws NetworkError.
+  Task<Loan> borrow(const Endpoint& endpoint, Instant deadline, bool fresh);
   // For a connection between two messages.
   void giveBack(Loan loan);
   void closeIdle() { idle_.clear(); }

@@ -32,6 +32,14 @@ Route ProxyRouter::routeTo(const config::Url& target, std::string_view kubeconfi
   return routeFor(config::chooseProxy(sources_, kubeconfigProxy, target));
 }
 
+Route ProxyRouter::routeForProbe(const config::Url& target, std::string_view kubeconfigProxy) {
+  return routeTo(target, sources_.settings.exempts(target.address) ? "" : kubeconfigProxy);
+}
+
+Route ProxyRouter::usualRouteForProbes(std::string_view kubeconfigProxy) {
+  return routeForProbe({.scheme = "https"}, kubeconfigProxy);
+}
+
 Route ProxyRouter::routeWithoutOpenShift(const config::Url& target) {
   return routeFor(config::chooseProxy({sources_.settings, sources_.environment}, {}, target));
 }
@@ -58,7 +66,7 @@ std::shared_ptr<const TlsContext> ProxyRouter::trust() {
     throw Error("proxy.caFile {} holds no PEM certificate", caFile);
   }
   // What the cluster says must not spoil a proxy that works without it.
-  for (const auto& authority : Certificate::parseAll(openShiftBundle_)) bundle += authority.pem();
+  bundle += toPem(Certificate::parseAll(openShiftBundle_));
   trust_ = std::make_shared<TlsContext>(
       TlsContext::Options{.caBundle = std::move(bundle), .systemRoots = true});
   return trust_;

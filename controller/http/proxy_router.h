@@ -36,6 +36,11 @@ class ProxyRouter {
   [[nodiscard]] const config::ProxySources& sources() const { return sources_; }
 
   Route routeTo(const config::Url& target, std::string_view kubeconfigProxy = {});
+  // Whoever needs a proxy to reach a cluster's API needs it for its routes too, so the kubeconfig's
+  // counts here as well, unless the settings exempt the target.
+  Route routeForProbe(const config::Url& target, std::string_view kubeconfigProxy);
+  // To an https:// host that no NO_PROXY names.
+  Route usualRouteForProbes(std::string_view kubeconfigProxy);
   // As it would be if the cluster had said nothing: the way by which we first heard it.
   Route routeWithoutOpenShift(const config::Url& target);
 

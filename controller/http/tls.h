@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "controller/http/certificate.h"
+#include "controller/base/certificate.h"
 #include "controller/http/network_error.h"
 
 struct ssl_session_st;
@@ -38,12 +38,14 @@ class TlsContext {
   // The caller owns these. `name` is a DNS name or an IP address.
   [[nodiscard]] SSL* newClient(const std::string& name) const;
   [[nodiscard]] SSL* newServer() const;
+  // So that the next client sees the server's certificate anew.
+  void forgetSession() const { session_.reset(); }
 
  private:
   static int keepSession(SSL* ssl, ssl_session_st* session);
 
   std::unique_ptr<SSL_CTX, void (*)(SSL_CTX*)> context_;
-  std::shared_ptr<ssl_session_st> session_;
+  mutable std::shared_ptr<ssl_session_st> session_;
 };
 
 // A TLS handshake failed. The message is the bare cause; the caller knows the peer and the remedy.

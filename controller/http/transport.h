@@ -26,6 +26,8 @@ struct Request {
   // with an empty piece, says that the header has arrived. What it throws ends the exchange and
   // comes out of send().
   std::function<void(std::string_view)> onBody;
+  // Takes the PEM certificates that the server shows now, for which a new connection is made.
+  std::function<void(std::string)> onCertificates;
 };
 
 struct Response {

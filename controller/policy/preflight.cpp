@@ -11,8 +11,8 @@ namespace ccmigrate::policy {
 const std::vector<preflight::Rule>& preflight::allRules() {
   static const std::vector<Rule> rules = [] {
     std::vector<Rule> all;
-    for (const auto group : {switchRules(), addressRules(), csrRules(), nodeRules(), managerRules(),
-                             cloudRules(), workloadRules()}) {
+    for (const auto group : {switchRules(), addressRules(), csrRules(), bootstrapRules(),
+                             nodeRules(), managerRules(), cloudRules(), workloadRules()}) {
       all.insert(all.end(), group.begin(), group.end());
     }
     return all;

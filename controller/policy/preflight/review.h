@@ -78,6 +78,7 @@ struct Rule {
 std::span<const Rule> switchRules();
 std::span<const Rule> addressRules();
 std::span<const Rule> csrRules();
+std::span<const Rule> bootstrapRules();
 std::span<const Rule> nodeRules();
 std::span<const Rule> managerRules();
 std::span<const Rule> cloudRules();

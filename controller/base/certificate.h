@@ -9,7 +9,7 @@
 
 #include "controller/base/time.h"
 
-namespace ccmigrate::http {
+namespace ccmigrate {
 
 class Certificate {
  public:
@@ -24,7 +24,6 @@ class Certificate {
   [[nodiscard]] WallTime notBefore() const;
   [[nodiscard]] WallTime notAfter() const;
   [[nodiscard]] std::string der() const;
-  [[nodiscard]] std::string pem() const;
   [[nodiscard]] X509* native() const { return x509_.get(); }
 
   bool operator==(const Certificate& other) const;
@@ -33,7 +32,11 @@ class Certificate {
   std::shared_ptr<X509> x509_;
 };
 
-// Whether `caBundle` vouches for `certificate` now, without the help of any intermediate.
-bool verifiesAlone(const Certificate& certificate, std::string_view caBundle);
+using Certificates = std::vector<Certificate>;
 
-}  // namespace ccmigrate::http
+std::string toPem(const Certificates& certificates);
+
+// Whether one of `authorities` vouches for the first of `chain`, through any of the rest.
+bool vouchesFor(const Certificates& authorities, const Certificates& chain, WallTime now);
+
+}  // namespace ccmigrate

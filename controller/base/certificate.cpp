@@ -1,4 +1,4 @@
-#include "controller/http/certificate.h"
+#include "controller/base/certificate.h"
 
 #include <ctime>
 
@@ -8,7 +8,7 @@
 
 #include "controller/base/text.h"
 
-namespace ccmigrate::http {
+namespace ccmigrate {
 namespace {
 
 using Bio = std::unique_ptr<BIO, decltype(&BIO_free)>;
@@ -68,28 +68,35 @@ std::string Certificate::der() const {
   return written([&](BIO* bio) { i2d_X509_bio(bio, native()); });
 }
 
-std::string Certificate::pem() const {
-  return written([&](BIO* bio) { PEM_write_bio_X509(bio, native()); });
-}
-
 bool Certificate::operator==(const Certificate& other) const {
   return X509_cmp(native(), other.native()) == 0;
 }
 
-bool verifiesAlone(const Certificate& certificate, std::string_view caBundle) {
+std::string toPem(const Certificates& certificates) {
+  return written([&](BIO* bio) {
+    for (const auto& each : certificates) PEM_write_bio_X509(bio, each.native());
+  });
+}
+
+bool vouchesFor(const Certificates& authorities, const Certificates& chain, WallTime now) {
+  if (chain.empty()) return false;
   const std::unique_ptr<X509_STORE, decltype(&X509_STORE_free)> store(X509_STORE_new(),
                                                                       X509_STORE_free);
   X509_STORE_set_flags(store.get(), X509_V_FLAG_PARTIAL_CHAIN);
-  for (const auto& authority : Certificate::parseAll(caBundle)) {
-    X509_STORE_add_cert(store.get(), authority.native());
-  }
+  for (const auto& authority : authorities) X509_STORE_add_cert(store.get(), authority.native());
+  const std::unique_ptr<STACK_OF(X509), void (*)(STACK_OF(X509)*)> intermediates(
+      sk_X509_new_null(), [](STACK_OF(X509) * stack) { sk_X509_free(stack); });
+  for (const auto& link : chain) sk_X509_push(intermediates.get(), link.native());
+
   const std::unique_ptr<X509_STORE_CTX, decltype(&X509_STORE_CTX_free)> check(X509_STORE_CTX_new(),
                                                                               X509_STORE_CTX_free);
-  const bool verified =
-      X509_STORE_CTX_init(check.get(), store.get(), certificate.native(), nullptr) == 1 &&
-      X509_verify_cert(check.get()) == 1;
+  if (X509_STORE_CTX_init(check.get(), store.get(), chain.front().native(), intermediates.get()) !=
+      1)
+    return false;
+  X509_STORE_CTX_set_time(check.get(), 0, std::chrono::system_clock::to_time_t(now));
+  const bool verified = X509_verify_cert(check.get()) == 1;
   ERR_clear_error();
   return verified;
 }
 
-}  // namespace ccmigrate::http
+}  // namespace ccmigrate
