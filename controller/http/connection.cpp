@@ -134,7 +134,8 @@ Task<bool> Connection::read() {
 
 Task<std::string> Connection::take(size_t count) {
   while (input_.size() < count) {
-    if (!co_await read()) fail();
+    const bool open = co_await read();
+    if (!open) fail();
   }
   std::string bytes = input_.substr(0, count);
   consume(count);

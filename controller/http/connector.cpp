@@ -40,7 +40,8 @@ class Dialer {
 
   Task<std::unique_ptr<Connection>> dial() {
     if (!to_.route.problem.empty()) throw NetworkError(Fault::Proxy, to_.route.problem);
-    if (!co_await clock_.within(timeout_, takeSteps())) {
+    const bool ended = co_await clock_.within(timeout_, takeSteps());
+    if (!ended) {
       const auto message =
           fmt::format("timeout after {} while {}", formatDuration(timeout_), activity_);
       throw atProxy_ ? proxyError(message) : NetworkError(timeoutFault_, message);

@@ -107,7 +107,9 @@ Task<Response> exchange(Pool& pool, const Endpoint& endpoint, const Request& req
 
     Attempt attempt(*loan.connection, request);
     try {
-      if (!co_await clock.within(deadline - clock.now(), attempt.run(*loan.connection, bytes))) {
+      const bool ended =
+          co_await clock.within(deadline - clock.now(), attempt.run(*loan.connection, bytes));
+      if (!ended) {
         // Whatever silenced this connection has probably silenced its idle siblings.
         pool.closeIdle();
         throw failure(endpoint, "timeout after " + formatDuration(request.timeout),

@@ -85,7 +85,8 @@ class NetworkProber::Visit {
   [[nodiscard]] Duration timeLeft() const { return deadline_ - prober_.clock_.now(); }
 
   Task<void> inTime(Task<void> task, const char* activity, Fault fault = Fault::Timeout) {
-    if (co_await prober_.clock_.within(timeLeft(), std::move(task))) co_return;
+    const bool ended = co_await prober_.clock_.within(timeLeft(), std::move(task));
+    if (ended) co_return;
     throw NetworkError(
         fault, fmt::format("timeout after {} while {}", formatDuration(probe_.timeout), activity));
   }
@@ -239,7 +240,8 @@ Task<api::ProbeResult> NetworkProber::probe(api::Probe probe) {
 
 Task<std::vector<Ip>> NetworkProber::resolve(std::string name, Duration timeout) {
   std::vector<Ip> addresses;
-  if (!co_await clock_.within(timeout, resolveInto(resolver_, name, addresses))) {
+  const bool ended = co_await clock_.within(timeout, resolveInto(resolver_, name, addresses));
+  if (!ended) {
     throw Error("timeout after {} while looking up {} in DNS", formatDuration(timeout),
                 printable(name));
   }

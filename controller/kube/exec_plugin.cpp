@@ -152,7 +152,8 @@ Task<ExecCredential> runExecPlugin(config::ClusterAccess access) {
     started = true;
     SystemClock clock;
     const Duration timeout = interactive ? kInteractiveTimeout : kTimeout;
-    if (!co_await clock.within(timeout, process.finish(clock))) {
+    const bool ended = co_await clock.within(timeout, process.finish(clock));
+    if (!ended) {
       throw Error("it did not finish within {}", formatDuration(timeout));
     }
     co_return parseCredential(std::move(process.output), plugin.apiVersion);

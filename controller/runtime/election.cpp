@@ -86,7 +86,8 @@ Task<void> Election::keepRenewing() {
 }
 
 Task<void> Election::renewOnce() {
-  if (co_await claim(held_)) co_return;
+  const bool renewed = co_await claim(held_);
+  if (renewed) co_return;
   // Our own last write may have gone through unseen.
   co_await reread();
   if (held_) co_await claim(held_);
