@@ -130,8 +130,8 @@ struct ControlPlane::Parts {
         "--allow-privileged",
         "--enable-admission-plugins=NodeRestriction",
         // Each of these waits for a controller that does not run here.
-        "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition,"
-        "StorageObjectInUseProtection",
+        "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition",
+        "--disable-admission-plugins=StorageObjectInUseProtection",
     };
     command.insert(command.end(), apiServerFlags.begin(), apiServerFlags.end());
     return command;
