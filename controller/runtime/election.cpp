@@ -66,7 +66,8 @@ Task<void> Election::acquire() {
     Duration wait = timeUntilFree(lease, identity_, clock_.now() - changedAt);
     if (wait == 0s) {
       std::optional<api::Lease> seen = lease != nullptr ? std::optional(*lease) : std::nullopt;
-      if (co_await claim(std::move(seen))) co_return;
+      const bool ours = co_await claim(std::move(seen));
+      if (ours) co_return;
       wait = options_.retryPeriod;
     } else if (std::exchange(announced, lease->holder) != lease->holder) {
       log::info("standing by", {{"holder", lease->holder}});

@@ -65,7 +65,8 @@ Task<bool> CsrReconciler::reconcile(Network network, std::string name, Instant s
   Case judged{*cached, started};
   judge(judged);
   if (!judged.csr.request.kept() && judged.verdict.action() != Action::Ignore) {
-    if (!co_await readWhole(judged)) co_return true;
+    const bool pending = co_await readWhole(judged);
+    if (!pending) co_return true;
   }
   if (network == Network::Use && needsNetwork(judged.verdict)) {
     std::string roots(policy::kubeletRoots(context_.snapshot));
@@ -74,7 +75,8 @@ Task<bool> CsrReconciler::reconcile(Network network, std::string name, Instant s
     judge(judged);
   }
   if (judged.csr.hasExtras && !judged.stored.exists() && leadsToWrite(judged.verdict)) {
-    if (!co_await readWhole(judged)) co_return true;
+    const bool pending = co_await readWhole(judged);
+    if (!pending) co_return true;
   }
   if (!leadsToWrite(judged.verdict)) {
     leavePending(judged);

@@ -96,7 +96,8 @@ Task<void> followMigration(kube::Client& client, policy::PreflightInputs& inputs
 }
 
 Task<void> judgeSignIn(Session& session, policy::PreflightInputs& inputs) {
-  if (!co_await session.usesOAuthToken()) co_return;
+  const bool oauth = co_await session.usesOAuthToken();
+  if (!oauth) co_return;
   const runtime::LeaseOptions ours;
   api::Table<api::Lease> leases({api::kLeases, ours.ns, ours.name});
   api::TableFeed feed(leases);

@@ -65,7 +65,8 @@ Task<http::Response> MemoryTransport::watch(const http::Request& request, const 
   Task<void> open = [](Clock& clock, Duration limit, Task<void> stream) -> Task<void> {
     co_await clock.within(limit, std::move(stream));
   }(clock_, length, streamChanges(request, target));
-  if (co_await race(cut_.wait(), std::move(open))) {
+  const bool cut = co_await race(cut_.wait(), std::move(open));
+  if (cut) {
     throw http::TransportError("connection reset", Delivery::MaybeSent);
   }
   http::Response response{200};
