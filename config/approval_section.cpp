@@ -10,16 +10,6 @@ namespace {
 
 std::string quoted(std::string_view text) { return '"' + printable(shorten(text, 80)) + '"'; }
 
-// A name whose last label is a number is a mistyped IP.
-bool isHostName(std::string_view name) {
-  constexpr std::string_view kDigits = "0123456789";
-  constexpr std::string_view kAllowed = "abcdefghijklmnopqrstuvwxyz0123456789-_.";
-  const auto labels = split(name, '.');
-  return !labels.empty() && name.size() <= 253 && !contains(labels, "") &&
-         name.find_first_not_of(kAllowed) == std::string_view::npos &&
-         labels.back().find_first_not_of(kDigits) != std::string_view::npos;
-}
-
 std::vector<IpRange> readRanges(const Setting& list) {
   std::vector<IpRange> ranges;
   for (const Setting& item : list.items()) {
@@ -31,11 +21,9 @@ std::vector<IpRange> readRanges(const Setting& list) {
 }
 
 std::string readAddress(const Setting& item) {
-  const std::string text = item.text();
-  if (const auto range = IpRange::parse(text)) return range->address.text();
-  std::string name = api::canonicalName(text);
-  if (!isHostName(name)) item.fail(quoted(text) + " is neither an IP nor a DNS name");
-  return name;
+  auto address = api::Inventory::spell(item.text());
+  if (!address) item.fail(quoted(item.text()) + " is neither an IP nor a DNS name");
+  return std::move(*address);
 }
 
 api::Inventory readInventory(const Setting& section) {

@@ -2,9 +2,23 @@
 
 #include <re2/re2.h>
 
+#include "controller/api/address.h"
 #include "controller/base/error.h"
 
 namespace ccmigrate::api {
+namespace {
+
+// A name whose last label is a number is a mistyped IP.
+bool isHostName(std::string_view name) {
+  constexpr std::string_view kDigits = "0123456789";
+  constexpr std::string_view kAllowed = "abcdefghijklmnopqrstuvwxyz0123456789-_.";
+  const auto labels = split(name, '.');
+  return !labels.empty() && name.size() <= 253 && !contains(labels, "") &&
+         name.find_first_not_of(kAllowed) == std::string_view::npos &&
+         labels.back().find_first_not_of(kDigits) != std::string_view::npos;
+}
+
+}  // namespace
 
 Pattern::Pattern(const std::string& expression)
     : compiled_(std::make_shared<const re2::RE2>(expression, re2::RE2::Quiet)) {
@@ -16,6 +30,12 @@ bool Pattern::matches(std::string_view text) const {
 }
 
 std::string Pattern::text() const { return compiled_ ? compiled_->pattern() : ".*"; }
+
+std::optional<std::string> Inventory::spell(std::string_view address) {
+  if (const auto range = IpRange::parse(address)) return range->address.text();
+  std::string name = canonicalName(address);
+  return isHostName(name) ? std::optional(std::move(name)) : std::nullopt;
+}
 
 void Inventory::add(const std::string& node, Strings addresses) {
   for (const std::string& address : addresses) owners_.emplace(address, node);

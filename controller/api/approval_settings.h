@@ -36,6 +36,9 @@ class Pattern {
 // The addresses of hosts that have no Machine, each as canonicalName() or Ip::text() spells it.
 class Inventory {
  public:
+  // Nothing when the text is neither an IP nor a DNS name.
+  static std::optional<std::string> spell(std::string_view address);
+
   void add(const std::string& node, Strings addresses);
 
   [[nodiscard]] const Strings* addressesOf(std::string_view node) const;

@@ -10,6 +10,8 @@ namespace ccmigrate::cli {
 Command runCommand();
 Command checkCommand();
 Command guardCommand();
+Command explainCommand();
+Command inventoryCommand();
 Command applyCommand();
 
 Command kubeconfigCommand();

@@ -3,6 +3,7 @@
 #include "controller/api/snapshot.h"
 #include "controller/base/error.h"
 #include "controller/base/log.h"
+#include "controller/cli/session.h"
 
 namespace ccmigrate::cli {
 namespace {
@@ -34,6 +35,10 @@ void narrow(api::Selection& selection, const std::vector<std::string_view>& apis
   selection.resource.olderVersion = versions.size() > 1 ? versions.back() : "";
 }
 
+kube::Client& clientOf(Session& session, const std::string& kubeconfig) {
+  return kubeconfig.empty() ? session.client() : session.clientFor(kubeconfig);
+}
+
 }  // namespace
 
 std::vector<Option> MachineSource::options() {
@@ -46,6 +51,14 @@ std::vector<Option> MachineSource::options() {
       {"--api-group-version", "Read only this Machine API; repeatable", &apis, "GROUP[/VERSION]"},
       {.names = "--apigroup", .target = &deprecatedGroup, .hidden = true},
   };
+}
+
+kube::Client& MachineSource::management(Session& session) const {
+  return clientOf(session, managementKubeconfig);
+}
+
+kube::Client& MachineSource::workload(Session& session) const {
+  return clientOf(session, workloadKubeconfig);
 }
 
 void MachineSource::select(api::Snapshot& snapshot) const {

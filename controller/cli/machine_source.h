@@ -8,6 +8,9 @@
 namespace ccmigrate::api {
 struct Snapshot;
 }
+namespace ccmigrate::kube {
+class Client;
+}
 
 namespace ccmigrate::cli {
 
@@ -23,6 +26,8 @@ struct MachineSource {
   std::string deprecatedGroup;
 
   std::vector<Option> options();
+  kube::Client& management(Session& session) const;
+  kube::Client& workload(Session& session) const;
   // Narrows the two Machine tables, which then refer to this object. Throws Error.
   void select(api::Snapshot& snapshot) const;
 };

@@ -25,10 +25,6 @@ std::string newIdentity(Random& random) {
   return fmt::format("{}_{:016x}", host.data(), random.next());
 }
 
-kube::Client& clientOf(Session& session, const std::string& kubeconfig) {
-  return kubeconfig.empty() ? session.client() : session.clientFor(kubeconfig);
-}
-
 // What the operator keeps for one API server.
 struct ClusterParts {
   ClusterParts(Session& session, kube::Client& cluster, runtime::Writer::Options writing)
@@ -50,12 +46,11 @@ struct Operator::Parts {
       : session(commandSession),
         options(std::move(operatorOptions)),
         identity(newIdentity(session.random())),
-        cluster(session, clientOf(session, options.machines.workloadKubeconfig), writing()),
+        cluster(session, options.machines.workload(session), writing()),
         events(cluster.writer, session.clock(), session.random(), identity) {
     options.machines.select(snapshot);
     if (options.machines.managementKubeconfig != options.machines.workloadKubeconfig) {
-      management.emplace(session, clientOf(session, options.machines.managementKubeconfig),
-                         writing());
+      management.emplace(session, options.machines.management(session), writing());
     }
     if (options.leaderElect && !options.dryRun) {
       election.emplace(cluster.client, cluster.caches, session.clock(), session.metrics(),
