@@ -1,6 +1,7 @@
 #include <memory>
 
 #include "controller/cli/commands.h"
+#include "controller/cli/dump/dump.h"
 #include "controller/cli/explain/render.h"
 #include "controller/cli/machine_source.h"
 #include "controller/cli/session.h"
@@ -11,12 +12,12 @@
 namespace ccmigrate::cli {
 namespace {
 
-using Feeds = std::vector<std::unique_ptr<api::Feed>>;
+using dump::Feeds;
 using Need = policy::Verdict::Need;
 
 struct ExplainOptions {
   std::string name;
-  std::string dump;
+  Strings dumps;
   MachineSource machines;
 };
 
@@ -39,10 +40,12 @@ class Inquiry {
     const std::string name = options_.name.substr(options_.name.rfind('/') + 1);
     if (name.empty()) throw Error("the CSR's name is empty; `kubectl get csr` lists them");
     api::Table<api::Csr> table({.resource = api::kCsrs, .name = name});
-    co_await fill(feedsOf(table), Feeds());
+    if (!options_.dumps.empty()) openDump(table);
+    Task<void> reading = fill(feedsOf(table), {});
+    co_await std::move(reading);
     if (const api::Csr* csr = table.find(name)) co_return *csr;
     if (!table.complete()) throw Error("cannot read CSR {}: {}", name, table.problem);
-    if (!options_.dump.empty()) throw Error("{} has no CSR named {}", options_.dump, name);
+    if (dump_) throw Error("{} has no CSR named {}", join(options_.dumps), name);
     throw Error(
         "there is no CSR named {}; `kubectl get csr` lists them, and decided ones are "
         "removed after an hour",
@@ -59,7 +62,7 @@ class Inquiry {
     for (Feeds unread; !(unread = unreadTablesOf(verdict)).empty(); verdict = judgeNow(csr)) {
       co_await fill(std::move(unread), Feeds());
     }
-    if (reconcilers::needsNetwork(verdict) && options_.dump.empty()) {
+    if (reconcilers::needsNetwork(verdict) && !dump_) {
       if (verdict.need == Need::CurrentCertificate) {
         printProgress("Asking the kubelet at " + verdict.kubeletIp.text() +
                       " for its certificate...");
@@ -73,11 +76,22 @@ class Inquiry {
   }
 
  private:
+  void openDump(api::Table<api::Csr>& csr) {
+    api::Snapshot& all = snapshot_;
+    dump_.emplace(options_.dumps,
+                  feedsOf(csr, all.apiService, all.infrastructure, all.openShiftMachines,
+                          all.clusterApiMachines, all.nodes, all.clientCsrs));
+    // A dump cannot show what a kubelet serves, so renewal is out of the question.
+    all.kubeletCa.availability = api::Availability::Absent;
+    read_.insert(&all.kubeletCa);
+  }
+
   policy::Verdict judgeNow(const api::Csr& csr) {
     const policy::ApprovalIndex index(snapshot_);
     const auto settings = session_.settings().get();
-    return policy::judge(csr, {snapshot_, index, settings->approval, session_.clock().wallNow(),
-                               nullptr, &observed_});
+    const WallTime now = session_.clock().wallNow();
+    return policy::judge(csr, {snapshot_, index, settings->approval,
+                               dump_ ? dump_->takenAt().value_or(now) : now, nullptr, &observed_});
   }
 
   Feeds unreadTablesOf(const policy::Verdict& verdict) {
@@ -90,6 +104,11 @@ class Inquiry {
 
   Task<void> fill(Feeds workload, Feeds management) {
     // DUMP
+    if (dump_) {
+      std::ranges::move(management, std::back_inserter(workload));
+      dump_->fill(workload);
+      co_return;
+    }
     TaskGroup lists;
     lists.spawn(kube::listAll(options_.machines.workload(session_), std::move(workload)));
     lists.spawn(kube::listAll(options_.machines.management(session_), std::move(management)));
@@ -99,6 +118,7 @@ class Inquiry {
   Session& session_;
   const ExplainOptions& options_;
   api::Snapshot snapshot_;
+  std::optional<dump::Dump> dump_;
   std::set<const api::TableState*> read_;
   policy::Observations observed_;
 };
@@ -128,8 +148,7 @@ Command explainCommand() {
           "Example:\n"
           "  ccmigrate explain csr csr-8b2mp",
       .options = {{.names = "NAME", .help = "The CSR", .target = &options->name, .required = true},
-                  {"--from", "Read a must-gather or another dump, not a cluster", &options->dump,
-                   "DUMP"}},
+                  dump::fromOption(options->dumps)},
       .run = [options](Session& session) { return explainCsr(session, *options); }};
   std::ranges::move(options->machines.options(), std::back_inserter(csr.options));
   return {.name = "explain",

@@ -82,9 +82,10 @@ inline constexpr Rule kApiServerIdentity{
     "No node gets a name or a cluster IP of the API server, since clients may trust the same CA.",
     kFixNodeAddress};
 
-inline constexpr Rule kFactsUnavailable{
-    Action::Wait, "FactsUnavailable", "Nothing is decided from a partial view of the cluster.",
-    "If this lasts, give ccmigrate the right to list and watch that resource."};
+inline constexpr Rule kFactsUnavailable{Action::Wait, "FactsUnavailable",
+                                        "Nothing is decided from a partial view of the cluster.",
+                                        "If this lasts, give ccmigrate the right to list and watch "
+                                        "that resource. For a dump, gather that resource too."};
 inline constexpr Rule kNoMachine{
     Action::Wait, "NoMachine", "A Machine, the inventory or a pool must vouch for the node.",
     "If the host has no Machine, add it to approval.inventory in the settings file; "
