@@ -9,6 +9,7 @@ std::vector<Command> allCommands() {
   commands.push_back(guardCommand());
   commands.push_back(explainCommand());
   commands.push_back(inventoryCommand());
+  commands.push_back(reportCommand());
   commands.push_back(applyCommand());
   commands.push_back(kubeconfigCommand());
   commands.push_back(completionCommand());

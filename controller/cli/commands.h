@@ -9,6 +9,7 @@ namespace ccmigrate::cli {
 
 Command runCommand();
 Command checkCommand();
+Command reportCommand();
 Command guardCommand();
 Command explainCommand();
 Command inventoryCommand();

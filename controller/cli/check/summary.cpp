@@ -75,6 +75,8 @@ Json summarizeGroup(const Group& group, size_t shown) {
   const Finding& first = *group.front();
   const std::string_view kind = std::string_view(first.object).substr(0, first.object.find('/'));
   const std::string id = group.size() == 1 ? first.id() : first.rule;
+  // Going on would gain nothing there.
+  const bool mayAccept = first.blocks() && first.rule != "gate-does-nothing";
   Json json = Json::object(
       {{"label", first.accepted ? "accepted" : nameOf(first.severity)},
        {"rule", first.rule},
@@ -82,7 +84,7 @@ Json summarizeGroup(const Group& group, size_t shown) {
        {"harm", policy::preflight::findRule(first.rule)->harm},
        {"remedy", first.remedy},
        {"more", group.size() - std::min(group.size(), shown)},
-       {"accept", first.blocks() ? "ccmigrate start --accept " + shellWord(printable(id)) : ""}});
+       {"accept", mayAccept ? "ccmigrate start --accept " + shellWord(printable(id)) : ""}});
   std::set<std::string_view> commands;
   for (size_t i = 0; i < group.size(); ++i) {
     const Finding& finding = *group[i];

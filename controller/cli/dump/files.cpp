@@ -97,10 +97,11 @@ class ArchiveReader {
   ArchiveReader(const std::string& path, const Limits& limits)
       : source_(path == "-" ? "standard input" : path), limits_(limits) {
     // Named one by one, since some of the others would run a program.
-    for (const auto support : {archive_read_support_filter_gzip, archive_read_support_filter_xz,
-                               archive_read_support_filter_bzip2, archive_read_support_format_tar,
-                               archive_read_support_format_zip, archive_read_support_format_empty,
-                               archive_read_support_format_raw}) {
+    for (const auto support :
+         {archive_read_support_filter_gzip, archive_read_support_filter_xz,
+          archive_read_support_filter_bzip2, archive_read_support_filter_zstd,
+          archive_read_support_format_tar, archive_read_support_format_zip,
+          archive_read_support_format_empty, archive_read_support_format_raw}) {
       support(archive_.get());
     }
     const char* name = path == "-" ? nullptr : path.c_str();

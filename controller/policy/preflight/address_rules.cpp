@@ -7,9 +7,6 @@
 namespace ccmigrate::policy::preflight {
 namespace {
 
-constexpr std::string_view kEditCloudConfig =
-    "oc -n openshift-config edit configmap/cloud-provider-config";
-
 std::string annotateNodeIp(const Facts& facts, const api::Node& node, const Ip& ip) {
   return commandOn(facts, "annotate", "node", node.meta,
                    "--overwrite alpha.kubernetes.io/provided-node-ip=" + ip.text());
@@ -44,7 +41,7 @@ void advisePinning(const Facts& facts, const api::Node& node, Finding& finding) 
     finding.remedy =
         "Name the nodes' own network in the cloud configuration: under [Networking], add "
         "internal-network-name = NETWORK.";
-    if (platform.openShift) finding.command = kEditCloudConfig;
+    if (platform.openShift) finding.command = editCloudConfig(facts);
   } else if (!pinsWork) {
     finding.remedy =
         "Upgrade to Kubernetes 1.24 or later first, then give each kubelet --node-ip. An older "
@@ -130,7 +127,7 @@ void reportVirtualIpFirst(const Facts& facts, const Host& host, Review& review) 
                                         listed.front().text()),
                  .remedy = "Keep virtual IPs from the CCM: in the cloud configuration, under "
                            "[Nodes], list them in exclude-internal-network-subnet-cidr.",
-                 .command = std::string(kEditCloudConfig)});
+                 .command = editCloudConfig(facts)});
 }
 
 void nodeIpNotInCloud(const Facts& facts, Review& review) {

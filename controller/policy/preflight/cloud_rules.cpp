@@ -15,7 +15,6 @@ bool seesCloudConfig(const Facts& facts, Review& review) {
 }
 
 void judgeForOperator(const Facts& facts, const CloudConfig& config, Review& review) {
-  const std::string edit = "oc -n openshift-config edit configmap/cloud-provider-config";
   const auto release = facts.platform.openShiftRelease;
   if (release && *release < Release{4, 11}) {
     if (!config.hasSection("loadbalancer") && !config.hasSection("networking")) return;
@@ -39,7 +38,7 @@ void judgeForOperator(const Facts& facts, const CloudConfig& config, Review& rev
                                           join(changed)),
                    .remedy = "Under [Global], restore secret-name = openstack-credentials and "
                              "secret-namespace = kube-system, and remove kubeconfig-path.",
-                   .command = edit});
+                   .command = editCloudConfig(facts)});
   } else if (config.hasSection("blockstorage")) {
     review.report({.severity = Severity::Info,
                    .object = config.object(),

@@ -151,6 +151,15 @@ std::string commandOn(const Facts& facts, std::string_view verb, std::string_vie
                      word(fmt::format("{}/{}", kind, meta.name)), rest.empty() ? "" : " ", rest);
 }
 
+std::string editCloudConfig(const Facts& facts) {
+  std::string commands = "oc -n openshift-config edit configmap/cloud-provider-config";
+  // Until then the operator does not restart the CCM for a new configuration.
+  if (facts.platform.gateOn && facts.platform.openShiftRelease < Release{4, 13}) {
+    commands += fmt::format("\noc -n {} delete pods --all", api::kOpenShiftCcmNamespace);
+  }
+  return commands;
+}
+
 Strings textsOf(const std::vector<Ip>& ips) {
   Strings texts;
   for (const Ip& ip : ips) texts.push_back(ip.text());

@@ -106,6 +106,8 @@ std::string word(std::string_view text);
 // "oc -n NS edit KIND/NAME", with the platform's client.
 std::string commandOn(const Facts& facts, std::string_view verb, std::string_view kind,
                       const api::Meta& meta, std::string_view rest = {});
+// On OpenShift.
+std::string editCloudConfig(const Facts& facts);
 Strings textsOf(const std::vector<Ip>& ips);
 
 }  // namespace ccmigrate::policy::preflight
