@@ -13,7 +13,8 @@ std::string providerId(std::string_view provider, int number) {
   if (provider == "gce") return fmt::format("gce://shop/us-east1-b/vm-{}", number);
   if (provider == "azure") {
     return fmt::format(
-        "azure:///subscriptions/s/resourceGroups/g/providers/Microsoft.Compute/virtualMachines/vm-{}",
+        "azure:///subscriptions/s/resourceGroups/g/providers/Microsoft.Compute/virtualMachines/"
+        "vm-{}",
         number);
   }
   return fmt::format("{}4237ab01-0000-4000-8000-00000000000{}",

@@ -33,13 +33,16 @@ TEST(Platform, KnowsWhatTheGateDoesInEachRelease) {
   for (const auto& [type, expected] : effects) {
     std::string found;
     for (int minor = 8; minor <= 16; ++minor) {
-      const auto effect = platformOf(openShiftOn(type, fmt::format("4.{}.0-rc.1", minor))).gateEffect;
+      const auto effect =
+          platformOf(openShiftOn(type, fmt::format("4.{}.0-rc.1", minor))).gateEffect;
       found += "?NIGE"[static_cast<size_t>(effect)];
     }
     EXPECT_EQ(found, expected) << type;
   }
-  EXPECT_EQ(platformOf(openShiftOn("Azure"), "{kind: Infrastructure, name: cluster, status: "
-                       "{platformStatus: {azure: {cloudName: AzureStackCloud}}}}").gateEffect,
+  EXPECT_EQ(platformOf(openShiftOn("Azure"),
+                       "{kind: Infrastructure, name: cluster, status: "
+                       "{platformStatus: {azure: {cloudName: AzureStackCloud}}}}")
+                .gateEffect,
             GateEffect::AlreadyExternal);
 }
 
@@ -52,7 +55,8 @@ TEST(Platform, ReadsBothFormsOfTheGate) {
       {"4.13.1", "", false},
       {"4.13.1", gate("spec: {featureSet: TechPreviewNoUpgrade}"), true},
       {"4.13.1", custom("enabled: [ExternalCloudProvider]"), true},
-      {"4.13.1", custom("enabled: [ExternalCloudProvider], disabled: [ExternalCloudProvider]"), false},
+      {"4.13.1", custom("enabled: [ExternalCloudProvider], disabled: [ExternalCloudProvider]"),
+       false},
       {"4.13.1", gate("spec: {customNoUpgrade: {enabled: [ExternalCloudProvider]}}"), false},
       {"4.13.1", custom("enabled: [ExternalCloudProviderGCP]"), false},
       {"4.14.1", custom("enabled: [ExternalCloudProviderGCP]"), true},
@@ -68,12 +72,14 @@ TEST(Platform, TurnsTheGateOnAndKeepsTheOthers) {
   const std::string on = "ExternalCloudProvider";
   const std::vector<std::tuple<std::string, std::string, std::optional<Gates>>> cases{
       {"4.11.1", "", Gates{{on}}},
-      {"4.11.1", custom("enabled: [A], disabled: [B, ExternalCloudProvider]"), Gates{{"A", on}, {"B"}}},
+      {"4.11.1", custom("enabled: [A], disabled: [B, ExternalCloudProvider]"),
+       Gates{{"A", on}, {"B"}}},
       {"4.11.1", gate("spec: {featureSet: LatencySensitive}"), Gates{{"TopologyManager", on}}},
       {"4.13.1", "", Gates{{on}, {"RetroactiveDefaultStorageClass"}}},
       {"4.14.1", "", std::nullopt},
-      {"4.14.1", gate("status: {featureGates: [{version: 4.14.1, enabled: [{name: A}], disabled: "
-                      "[{name: B}, {name: ExternalCloudProviderGCP}]}]}"),
+      {"4.14.1",
+       gate("status: {featureGates: [{version: 4.14.1, enabled: [{name: A}], disabled: "
+            "[{name: B}, {name: ExternalCloudProviderGCP}]}]}"),
        Gates{{"A", on, "ExternalCloudProviderGCP"}, {"B"}}},
   };
   for (const auto& [version, changes, expected] : cases) {
@@ -85,8 +91,9 @@ TEST(Platform, TurnsTheGateOnAndKeepsTheOthers) {
 
 TEST(Platform, SaysWhereTheClusterStands) {
   const std::string on = custom("enabled: [ExternalCloudProvider]");
-  const std::string owned = on + "---\n{kind: ClusterOperator, name: cloud-controller-manager, status: "
-      "{conditions: [{type: CloudControllerOwner, status: 'True'}]}}\n";
+  const std::string owned = on +
+                            "---\n{kind: ClusterOperator, name: cloud-controller-manager, status: "
+                            "{conditions: [{type: CloudControllerOwner, status: 'True'}]}}\n";
   const std::string inTreeKubelet = R"(---
 {kind: Node, name: worker-0, metadata: {annotations: {machineconfiguration.openshift.io/state: Done,
  machineconfiguration.openshift.io/currentConfig: old}}}
@@ -94,8 +101,9 @@ TEST(Platform, SaysWhereTheClusterStands) {
 {kind: MachineConfig, name: old, spec: {config: {systemd: {units: [{name: kubelet.service,
  contents: "kubelet \\\n --cloud-provider=aws \\\n --v=2"}]}}}})";
   const std::string noCcm = "---\n{kind: DaemonSet, name: ccm, spec: null}\n";
-  const std::string external = "---\n{kind: Pod, name: kcm, spec: {containers: [{name: "
-                               "kube-controller-manager, args: [--cloud-provider=external]}]}}\n";
+  const std::string external =
+      "---\n{kind: Pod, name: kcm, spec: {containers: [{name: "
+      "kube-controller-manager, args: [--cloud-provider=external]}]}}\n";
   const std::vector<std::tuple<std::string, std::string, Standing>> cases{
       {openShiftOn("AWS"), "", Standing::InTree},
       {openShiftOn("AWS"), on, Standing::HalfWay},
@@ -116,9 +124,10 @@ TEST(Platform, SaysWhereTheClusterStands) {
 }
 
 TEST(Flags, ReadACommandLineInsideAScript) {
-  const policy::Flags flags({"/bin/bash", "-c",
-                             "set -e\nexec ccm \\\n  --v 2 --leader-elect \\\n --cluster_name=\"a\" "
-                             "--profiling=false --controllers=* --controllers=-node-route-controller"});
+  const policy::Flags flags(
+      {"/bin/bash", "-c",
+       "set -e\nexec ccm \\\n  --v 2 --leader-elect \\\n --cluster_name=\"a\" "
+       "--profiling=false --controllers=* --controllers=-node-route-controller"});
   EXPECT_EQ(flags.value("v"), "2");
   EXPECT_EQ(flags.value("cluster-name"), "a");
   EXPECT_EQ(flags.value("cloud-config"), std::nullopt);
