@@ -19,8 +19,10 @@ std::optional<Verdict> ignore(const Csr& csr, const api::ApprovalSettings& setti
     return verdict(rules::kRequesterNotANode, "its requester, {}, is no node", csr.username);
   }
   if (!csr.fromBootstrapper()) {
-    return verdict(rules::kRequesterNotBootstrapper,
-                   "its requester, {}, is not OpenShift's node-bootstrapper", csr.username);
+    return verdict(rules::kRequesterNotBootstrapper, "its requester, {}, {}", csr.username,
+                   csr.username == api::kBootstrapper
+                       ? "lacks the groups of that ServiceAccount, or has more"
+                       : "is not OpenShift's node-bootstrapper");
   }
   if (settings.firstJoin) return std::nullopt;
   return verdict(rules::kJoinsDisabled, "the approval of joins is turned off");
