@@ -34,6 +34,8 @@ struct Context {
   metrics::Registry& metrics;
   Clock& clock;
   Random& random;
+  // A person's OpenShift OAuth token, which dies with the login route, and not a pod's own.
+  bool signedInWithOAuthToken = false;
 };
 
 }  // namespace ccmigrate::reconcilers

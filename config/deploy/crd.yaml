@@ -209,6 +209,9 @@ spec:
                   type: array
                   items: {type: string}
                   description: The nodes of the step under way, recorded before any is released.
+                forced:
+                  type: string
+                  description: The node of the batch that is still to be released despite a hold.
                 finishing:
                   type: boolean
                   description: Every node has passed, and the cluster is being handed back.
@@ -237,6 +240,7 @@ spec:
                   properties:
                     total: {type: integer, format: int64, description: The nodes to switch.}
                     switched: {type: integer, format: int64, description: Those that are switched.}
+                    updating: {type: integer, format: int64, description: Released and not done.}
                 holds:
                   type: array
                   description: The first causes of the hold. Empty while it only waits for settle.

@@ -133,6 +133,8 @@ struct HistoryEntry {
 struct NodeProgress {
   int64_t total = 0;
   int64_t switched = 0;
+  // Released, and not done.
+  int64_t updating = 0;
 
   bool operator==(const NodeProgress&) const = default;
 };
@@ -155,6 +157,8 @@ struct MigrationStatus {
   int64_t stage = 0;
   // The nodes of the step under way, recorded before any is released.
   Strings batch;
+  // The node of `batch` that is still to be released despite a hold.
+  std::string forced;
   // Every node has passed, and the cluster is being handed back.
   bool finishing = false;
   // Where an aborted migration goes on when it is taken up again.

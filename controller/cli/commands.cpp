@@ -6,6 +6,13 @@ std::vector<Command> allCommands() {
   std::vector<Command> commands;
   commands.push_back(runCommand());
   commands.push_back(checkCommand());
+  commands.push_back(startCommand());
+  commands.push_back(stepCommand());
+  commands.push_back(statusCommand());
+  commands.push_back(acceptCommand());
+  commands.push_back(pauseCommand());
+  commands.push_back(resumeCommand());
+  commands.push_back(abortCommand());
   commands.push_back(guardCommand());
   commands.push_back(explainCommand());
   commands.push_back(inventoryCommand());

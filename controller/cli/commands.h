@@ -10,6 +10,13 @@ namespace ccmigrate::cli {
 Command runCommand();
 Command checkCommand();
 Command reportCommand();
+Command startCommand();
+Command stepCommand();
+Command statusCommand();
+Command acceptCommand();
+Command pauseCommand();
+Command resumeCommand();
+Command abortCommand();
 Command guardCommand();
 Command explainCommand();
 Command inventoryCommand();

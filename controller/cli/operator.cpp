@@ -9,6 +9,7 @@
 #include "reconcilers/approver/approver.h"
 #include "reconcilers/bootstrap_ca.h"
 #include "reconcilers/context.h"
+#include "reconcilers/migration.h"
 #include "reconcilers/proxy_watch.h"
 
 namespace ccmigrate::cli {
@@ -87,9 +88,11 @@ struct Operator::Parts {
 
   // What the leader does.
   Task<void> reconcile() {
-    const reconcilers::Context shared = context();
+    reconcilers::Context shared = context();
+    if (options.migrations) shared.signedInWithOAuthToken = co_await session.usesOAuthToken();
     TaskGroup tasks;
     if (options.approver) tasks.spawn(reconcilers::runApprover(shared, options.parallelWrites));
+    if (options.migrations) tasks.spawn(reconcilers::runMigrations(shared));
     if (options.longRunning && options.migrations) {
       tasks.spawn(reconcilers::runBootstrapCaCheck(shared));
     }
