@@ -23,9 +23,18 @@ void add(Feeds& feeds, api::Table<T>&... tables) {
 
 void addFirstRound(Feeds& feeds, api::Snapshot& s) {
   add(feeds, s.nodes, s.openShiftMachines, s.clusterApiMachines, s.servingCsrs, s.apiService,
-      s.kubeletCa, s.bootstrap.clusterInfo, s.clusterVersion, s.infrastructure, s.featureGate,
-      s.staticPods, s.volumes, s.disruptionBudgets, s.openShiftHealthChecks,
-      s.clusterApiHealthChecks);
+      s.bootstrap.clusterInfo, s.clusterVersion, s.infrastructure, s.featureGate, s.staticPods,
+      s.volumes, s.disruptionBudgets, s.openShiftHealthChecks, s.clusterApiHealthChecks);
+}
+
+bool hasUnlinkedNodes(const api::Snapshot& s) {
+  size_t linked = 0;
+  for (const auto* machines : {&s.openShiftMachines, &s.clusterApiMachines}) {
+    for (const auto& [key, machine] : machines->objects) {
+      if (s.nodes.find(machine.nodeName) != nullptr) ++linked;
+    }
+  }
+  return linked < s.nodes.objects.size();
 }
 
 void addSecondRound(Feeds& feeds, api::Snapshot& s, bool all) {
@@ -47,6 +56,7 @@ void addSecondRound(Feeds& feeds, api::Snapshot& s, bool all) {
   }
   if (!platform.openShift) add(feeds, s.deployments, s.daemonSets);
   if (all || s.bootstrap.clusterInfo.one() != nullptr) add(feeds, s.bootstrap.rootCa);
+  if (all || hasUnlinkedNodes(s)) add(feeds, s.kubeletCa);
   if (all || inTreeVolumes) add(feeds, s.csiDrivers, s.csiNodes);
   if (mayBe(Cloud::Azure)) add(feeds, s.services);
   if (all || policy::pullsWithCloudCredentials(platform)) add(feeds, s.podImages);

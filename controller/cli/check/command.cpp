@@ -1,3 +1,4 @@
+#include <iterator>
 #include <limits>
 
 #include "controller/api/migration.h"
@@ -7,6 +8,7 @@
 #include "controller/cli/check/summary.h"
 #include "controller/cli/commands.h"
 #include "controller/cli/dump/dump.h"
+#include "controller/cli/machine_source.h"
 #include "controller/cli/render/template.h"
 #include "controller/cli/session.h"
 #include "controller/cli/terminal.h"
@@ -33,6 +35,7 @@ struct CheckOptions {
   Strings accept;
   bool upgrade = false;
   bool all = false;
+  MachineSource machines;
 };
 
 // What is gathered before the rules run.
@@ -54,6 +57,13 @@ void refuseUnknownRule(const std::string& id) {
               suggestion(id.substr(0, id.find(':')), known));
 }
 
+std::string readCloudConfig(const std::string& path) {
+  std::string text = readFile(path, kMostCloudConfigBytes);
+  if (trim(text).empty()) throw Error("the cloud configuration {} is empty", path);
+  if (contains(text, '\0')) throw Error("a CCM could not read {}; save it as UTF-8", path);
+  return text;
+}
+
 policy::PreflightInputs inputsFrom(const CheckOptions& options, Session& session) {
   auto inputs = reconcilers::preflightInputs(*session.settings().get(), session.clock().wallNow());
   std::ranges::for_each(options.accept, refuseUnknownRule);
@@ -64,8 +74,7 @@ policy::PreflightInputs inputsFrom(const CheckOptions& options, Session& session
     check::addPlannedCcms(apply::readManifests(options.ccm, apply::Subfolders::Read), inputs);
   }
   if (!options.cloudConfig.empty()) {
-    inputs.cloudConfigs = {
-        {"file/" + options.cloudConfig, readFile(options.cloudConfig, kMostCloudConfigBytes)}};
+    inputs.cloudConfigs = {{"file/" + options.cloudConfig, readCloudConfig(options.cloudConfig)}};
   }
   return inputs;
 }
@@ -74,6 +83,7 @@ void readDump(const Strings& paths, Evidence& evidence) {
   dump::Dump dump(paths, preflightFeeds(evidence.snapshot, Round::Either));
   for (const Round round : reconcilers::kRounds)
     dump.fill(preflightFeeds(evidence.snapshot, round));
+  dump::assumeNoMachines(evidence.inputs.approval, evidence.snapshot);
   // Ages are those of the day on which the dump was taken.
   evidence.inputs.now = dump.takenAt().value_or(evidence.inputs.now);
   evidence.result.source =
@@ -116,12 +126,20 @@ Task<void> showProgress(Clock& clock) {
   }
 }
 
-Task<void> readCluster(Session& session, Evidence& evidence) {
-  kube::Client& client = session.client();
+Task<void> readFacts(Session& session, const MachineSource& machines, api::Snapshot& snapshot) {
+  if (!machines.managementKubeconfig.empty()) {
+    co_await kube::fetch(machines.management(session), snapshot.openShiftMachines,
+                         snapshot.clusterApiMachines);
+  }
+  co_await reconcilers::fetchPreflightFacts(machines.workload(session), snapshot);
+}
+
+Task<void> readCluster(Session& session, const MachineSource& machines, Evidence& evidence) {
+  kube::Client& client = machines.workload(session);
   TaskGroup reads;
-  reads.spawn(reconcilers::fetchPreflightFacts(client, evidence.snapshot));
+  reads.spawn(readFacts(session, machines, evidence.snapshot));
   reads.spawn(followMigration(client, evidence.inputs));
-  reads.spawn(judgeSignIn(session, evidence.inputs));
+  if (machines.workloadKubeconfig.empty()) reads.spawn(judgeSignIn(session, evidence.inputs));
   co_await race(reads.join(), showProgress(session.clock()));
 
   const kube::ApiTransport& transport = session.transportOf(client);
@@ -139,8 +157,9 @@ void printResult(const check::Result& result, const std::string& format, bool al
 
 Task<Exit> runCheck(Session& session, std::shared_ptr<const CheckOptions> options) {
   Evidence evidence{.inputs = inputsFrom(*options, session)};
+  options->machines.select(evidence.snapshot);
   if (options->from.empty()) {
-    co_await readCluster(session, evidence);
+    co_await readCluster(session, options->machines, evidence);
   } else {
     readDump(options->from, evidence);
   }
@@ -148,9 +167,7 @@ Task<Exit> runCheck(Session& session, std::shared_ptr<const CheckOptions> option
   check::Result& result = evidence.result;
   result.preflight = policy::runPreflight(evidence.snapshot, evidence.inputs);
   result.nodes = nodes.objects.size();
-  for (const auto& [name, node] : nodes.objects) {
-    if (node.isControlPlane()) ++result.controlPlaneNodes;
-  }
+
   printResult(result, session.options().output, options->all);
   if (!result.preflight.blockers().empty()) co_return Exit::No;
   // A script would take exit status 0 for a cluster that is fit to switch.
@@ -162,7 +179,7 @@ Task<Exit> runCheck(Session& session, std::shared_ptr<const CheckOptions> option
 
 Command checkCommand() {
   const auto options = std::make_shared<CheckOptions>();
-  return {
+  Command command{
       .name = "check",
       .summary = "Find what the switch would break; changes nothing",
       .details =
@@ -189,6 +206,8 @@ Command checkCommand() {
                   {"--all", "List every object of each finding", &options->all}},
       .formats = {"text", "json", "html"},
       .run = [options](Session& session) { return runCheck(session, options); }};
+  std::ranges::move(options->machines.options(), std::back_inserter(command.options));
+  return command;
 }
 
 }  // namespace ccmigrate::cli

@@ -16,7 +16,7 @@ using Group = std::vector<const Finding*>;
 std::string describePlatform(const Result& result) {
   const policy::Platform& platform = result.preflight.platform;
   std::string where = " on " + platform.name;
-  if (platform.name.empty()) {
+  if (platform.name.empty() || platform.name == "None") {
     where = platform.cloud == policy::Cloud::None ? " without a cloud" : " on an unknown cloud";
   }
   return fmt::format("{} {}{}{}", platform.openShift ? "OpenShift" : "Kubernetes",
@@ -24,8 +24,7 @@ std::string describePlatform(const Result& result) {
                      result.nodes == 0 ? "" : ", " + countOf(result.nodes, "node"));
 }
 
-Strings gatePlan(const Result& result) {
-  const policy::Platform& platform = result.preflight.platform;
+Strings gatePlan(const policy::Platform& platform) {
   if (platform.gateEffect == policy::GateEffect::TooEarly) {
     return {fmt::format("Upgrade: the gate works from {}, and {} switches by itself.",
                         platform.gateFrom->text(), platform.externalFrom->text())};
@@ -34,9 +33,7 @@ Strings gatePlan(const Result& result) {
           platform.gateOn ? "Pause the pools; the gate is on already."
                           : "Pause the pools, then turn the gate on. This cannot be undone.",
           "Wait until the CCM runs, and soak.",
-          fmt::format("Reboot {} batch by batch, then {} singly, while the routes stay healthy.",
-                      countOf(result.nodes - result.controlPlaneNodes, "worker"),
-                      countOf(result.controlPlaneNodes, "control-plane node"))};
+          "Reboot the nodes in batches, the control plane last and singly."};
 }
 
 Strings planOf(const Result& result) {
@@ -47,15 +44,14 @@ Strings planOf(const Result& result) {
   if (preflight.standing == Standing::NoProvider) {
     return {"Nothing to migrate. `ccmigrate guard` protects the adding of a CCM."};
   }
-  if (preflight.switchBy == policy::SwitchBy::Gate) return gatePlan(result);
+  if (preflight.switchBy == policy::SwitchBy::Gate) return gatePlan(preflight.platform);
   if (preflight.switchBy == policy::SwitchBy::Upgrade) {
     return {"Upgrade under `ccmigrate guard`; the upgrade reboots the nodes."};
   }
   return {"Record the health of the routes and every address.",
           "Prepare kube-controller-manager, then start the CCM without cloud-node.",
           "Make kube-controller-manager external, turn cloud-node on, and soak.",
-          fmt::format("Drain and switch {} batch by batch, while the routes stay healthy.",
-                      countOf(result.nodes, "node"))};
+          "Drain and switch the nodes in batches."};
 }
 
 // Findings that one remedy mends, in the order in which they first appear.
@@ -136,7 +132,7 @@ std::string verdictOf(const policy::Preflight& preflight) {
     if (finding.severity == Severity::Warning && !finding.accepted) warnings.insert(finding.rule);
   }
   Strings parts{blockers.empty() ? "No blocker found"
-                                 : "Do not switch yet: " + countOf(blockers.size(), "blocker")};
+                                 : "Do not switch:  " + countOf(blockers.size(), "blocker")};
   if (!warnings.empty()) parts.push_back(countOf(warnings.size(), "warning"));
   if (const size_t gaps = preflight.notChecked().size(); gaps > 0) {
     parts.push_back(countOf(gaps, "rule") + " not checked");

@@ -11,7 +11,7 @@ namespace ccmigrate::cli::check {
 struct Result {
   policy::Preflight preflight;
   size_t nodes = 0;
-  size_t controlPlaneNodes = 0;
+
   // The cluster or the dump, for a person.
   std::string source;
   // The proxy in force and where it came from; empty without one.

@@ -66,7 +66,7 @@ std::string toText(JsonView summary) {
   for (const JsonView each : summary["groups"].items()) text += group(each);
   if (summary["damage"].size() > 0) text += heading("Damaged files");
   for (const JsonView each : summary["damage"].items()) text += hanging("  - ", each.text());
-  if (summary["notChecked"].size() > 0) text += heading("Not checked");
+  if (summary["notChecked"].size() > 0) text += heading("Not checked, or only in part");
   for (const JsonView each : summary["notChecked"].items()) {
     text += hanging("  - ", fmt::format("{} ({})", each["rules"].text(), each["reason"].text()));
   }

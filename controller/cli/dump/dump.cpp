@@ -1,9 +1,7 @@
 #include "controller/cli/dump/dump.h"
 
-#include "controller/api/core.h"
-#include "controller/api/machine.h"
-#include "controller/api/node.h"
-#include "controller/api/openshift.h"
+#include "controller/api/approval_settings.h"
+#include "controller/api/snapshot.h"
 #include "controller/base/file.h"
 #include "controller/cli/terminal.h"
 
@@ -56,6 +54,7 @@ Dump::Dump(const Strings& paths, const Feeds& wanted, Limits limits) : limits_(l
   }
   const auto hasObjects = [](const Loose& file) { return !file.objects.batches.empty(); };
   if (placed_.empty() && std::ranges::none_of(loose_, hasObjects)) {
+    if (!damage_.empty()) throw Error("no Kubernetes objects could be read: {}", damage_.front());
     throw Error(
         "found no Kubernetes objects to use in {}; name a must-gather, a `kubectl "
         "cluster-info dump` or files from `kubectl get -o yaml`, as a folder or an archive",
@@ -210,8 +209,19 @@ bool Dump::isKnownAbsent(const api::Selection& selection) const {
 
 void Dump::noteDamage(std::string message) {
   if (contains(damage_, message)) return;
+  if (damage_.size() == limits_.damagedFiles) {
+    throw Error("more than {} files are damaged, or no Kubernetes objects; name the dump itself",
+                limits_.damagedFiles);
+  }
   printProgress("Skipping " + printable(message));
   damage_.push_back(std::move(message));
+}
+
+void assumeNoMachines(const api::ApprovalSettings& settings, api::Snapshot& snapshot) {
+  if (settings.inventory.size() == 0 && settings.pools.empty()) return;
+  for (auto* table : {&snapshot.openShiftMachines, &snapshot.clusterApiMachines}) {
+    if (!table->readable()) table->availability = api::Availability::Absent;
+  }
 }
 
 Option fromOption(Strings& paths) {

@@ -10,6 +10,11 @@
 #include "controller/cli/dump/files.h"
 #include "controller/cli/dump/objects.h"
 
+namespace ccmigrate::api {
+struct ApprovalSettings;
+struct Snapshot;
+}  // namespace ccmigrate::api
+
 namespace ccmigrate::cli::dump {
 
 using Feeds = std::vector<std::unique_ptr<api::Feed>>;
@@ -71,6 +76,10 @@ Dump readDump(const Strings& paths, api::Table<T>&... tables) {
   dump.fill(feeds);
   return dump;
 }
+
+// A dump cannot show that a cluster has no Machines. Settings with an inventory or a pool say so,
+// and this marks the tables Absent where the dump has neither.
+void assumeNoMachines(const api::ApprovalSettings& settings, api::Snapshot& snapshot);
 
 // --from, the same for every command.
 Option fromOption(Strings& paths);

@@ -14,6 +14,7 @@ namespace ccmigrate::cli::dump {
 // A must-gather of 500 nodes has about 100,000 entries, and the JSON of 5,000 Nodes about 150 MiB.
 struct Limits {
   size_t entries = 1'000'000;
+  size_t damagedFiles = 1000;
   size_t fileBytes = size_t{256} << 20;
   // Of the files that are parsed, or kept from an archive to be parsed.
   size_t readBytes = size_t{1} << 30;

@@ -107,6 +107,8 @@ class Inquiry {
     if (dump_) {
       std::ranges::move(management, std::back_inserter(workload));
       dump_->fill(workload);
+      if (!management.empty())
+        dump::assumeNoMachines(session_.settings().get()->approval, snapshot_);
       co_return;
     }
     TaskGroup lists;

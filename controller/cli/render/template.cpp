@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <kainjow/mustache.hpp>
+#include <re2/re2.h>
 
 #include "config/embedded.h"
 
@@ -61,7 +62,10 @@ std::string html(std::string_view name, JsonView values) {
 std::string markdown(std::string_view name, JsonView values) {
   mustache::mustache page(source(name, "md"));
   page.set_custom_escape(escapeMarkdown);
-  return page.render(toData(values));
+  std::string text = page.render(toData(values));
+  // A section that shows nothing leaves its line behind.
+  RE2::GlobalReplace(&text, "\n{3,}", "\n\n");
+  return text;
 }
 
 }  // namespace ccmigrate::cli::render

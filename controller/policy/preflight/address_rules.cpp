@@ -64,10 +64,7 @@ void nodeIpUnpinned(const Facts& facts, Review& review) {
     }
     const std::vector<Ip> rivals = rivalIps(facts, host);
     const int declared = host.machine != nullptr ? host.machine->declaredInterfaces : 0;
-    const bool hidden =
-        declared > 1 &&
-        std::cmp_greater(declared, api::internalIps(host.machine->addresses).size());
-    if (rivals.empty() && !hidden) continue;
+    if (rivals.empty() && !(declared > 1 && hidesInterfaces(host))) continue;
     Finding finding{
         .object = host.object(),
         .message = fmt::format("it has {}, and {}",

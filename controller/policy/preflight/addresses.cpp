@@ -51,6 +51,12 @@ bool listsIp(const api::Addresses& addresses, const Ip& ip) {
   return std::ranges::any_of(addresses, [&](const api::Address& each) { return each.ip() == ip; });
 }
 
+bool hidesInterfaces(const Host& host) {
+  return host.machine != nullptr &&
+         std::cmp_greater(host.machine->declaredInterfaces,
+                          api::internalIps(host.machine->addresses).size());
+}
+
 api::Addresses unpublishedIps(const Facts& facts, const Host& host) {
   api::Addresses unpublished;
   if (host.machine == nullptr) return unpublished;

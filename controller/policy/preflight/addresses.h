@@ -20,6 +20,8 @@ bool isVirtualIp(const Facts& facts, const Ip& ip);
 bool isOwnIp(const Facts& facts, const Host& host, const Ip& ip);
 bool listsIp(const api::Addresses& addresses, const Ip& ip);
 
+// Whether its Machine asks for more networks and ports than it lists InternalIPs.
+bool hidesInterfaces(const Host& host);
 // The IPs of its Machine that the node does not publish today.
 api::Addresses unpublishedIps(const Facts& facts, const Host& host);
 // What the node will publish after the switch.

@@ -9,7 +9,9 @@ CloudConfig::CloudConfig(std::string object, std::string_view text) : object_(st
   // `key = value`, `key: value` or `"key": "value"`, several to a line in JSON; or a comment.
   static const RE2 kSetting(
       R"re([#;].*|"?([\w-]+)"?\s*[=:]\s*(?:"([^"]*)"|'([^']*)'|([^#;,{}]*)))re");
-  for (const std::string_view line : split(text, '\n')) {
+  std::string lines(text);
+  std::ranges::replace(lines, '\r', '\n');
+  for (const std::string_view line : split(lines, '\n')) {
     re2::StringPiece rest(line.data(), line.size());
     if (std::string section; RE2::PartialMatch(rest, kSection, &section)) {
       sections_.push_back(lowerCase(section));

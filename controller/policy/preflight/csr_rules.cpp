@@ -60,7 +60,7 @@ void machineAddressesIncomplete(const Facts& facts, Review& review) {
   for (const Host& host : hosts) {
     const api::Machine& machine = *host.machine;
     const size_t listed = api::internalIps(machine.addresses).size();
-    const bool hidden = std::cmp_greater(machine.declaredInterfaces, listed);
+    const bool hidden = hidesInterfaces(host);
     const Strings unlisted = unlistedAddresses(host, requests);
     if (!hidden && unlisted.empty()) continue;
     review.report(
@@ -115,8 +115,8 @@ void csrRehearsal(const Facts& facts, Review& review) {
   for (const Host& host : facts.hosts) {
     const std::string& name = host.node.meta.name;
     const api::Addresses addresses = predictAddresses(facts, host);
-    if (addresses.empty()) {
-      review.cannotCheck(fmt::format("{} has no address", name));
+    if (addresses.empty() || hidesInterfaces(host)) {
+      review.cannotCheck(fmt::format("the addresses of {} cannot be predicted", name));
       continue;
     }
     const Verdict verdict = judge(api::predictServingCsr(name, addresses), approval);

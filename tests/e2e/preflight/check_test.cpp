@@ -144,6 +144,19 @@ TEST(Check, ShowsOneFaultOfManyNodesAsOneEntryInEightyColumns) {
   EXPECT_THAT(Ccmigrate{}.run({"check", "--from", dump, "--all"}).out, HasSubstr("node/w499"));
 }
 
+TEST(Check, RehearsesADumpWithoutMachinesAgainstTheInventory) {
+  const Scratch scratch;
+  const std::string dump = scratch.write(
+      "nodes.json", nodeObject({"edge", {{"InternalIP", "192.0.2.7"}}, "aws:///i-1"}).dump());
+  EXPECT_THAT(notCheckedIn(Ccmigrate{}.run({"check", "--from", dump, "-o", "json"})),
+              Contains("csr-rehearsal"));
+  const std::string settings =
+      scratch.write("settings.yaml", "approval: {inventory: {edge: [192.0.2.7]}}");
+  const Outcome outcome =
+      Ccmigrate{}.run({"check", "--from", dump, "--config", settings, "-o", "json"});
+  EXPECT_THAT(outcome.json()["passed"].strings(), Contains("csr-rehearsal")) << outcome.text();
+}
+
 TEST(Check, RefusesAMistypedRule) {
   const Outcome outcome = Ccmigrate{}.run({"check", "--accept", "node-not-redy"});
   EXPECT_EQ(outcome.exit, 2);

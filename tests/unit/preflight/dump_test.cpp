@@ -206,6 +206,7 @@ TEST(Dump, KeepsToItsLimits) {
   const auto refuses = [&](const Strings& paths, cli::dump::Limits limits, const char* message) {
     EXPECT_THAT([&] { Dump(paths, feeds, limits); }, ThrowsMessage<Error>(HasSubstr(message)));
   };
+  refuses({scratch.write("bad.yaml", "[")}, {.damagedFiles = 0}, "more than 0 files are damaged");
   refuses(zip, {.entries = 3}, "more than 3 entries");
   refuses(folder, {.entries = 3}, "more than 3 entries");
   refuses(zip, {.unpackedBytes = 300}, "unpacks to more than 300 bytes");

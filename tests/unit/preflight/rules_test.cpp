@@ -186,6 +186,7 @@ std::vector<Case> addressCases() {
       // Only the prediction has the address that two Machines claim.
       {"csr-rehearsal", "blocker", stack, second + rival, "would get \"wait\""},
       {"csr-rehearsal", "passed", stack, second + rival + pin},
+      {"csr-rehearsal", "not checked", stack, twoPorts, "cannot be predicted"},
       {"csr-rehearsal", "warning", stack, unlinked},
       {"csr-rehearsal", "not checked", kubernetesOn("aws"), unlinked, "vouches for worker-0"},
   };
