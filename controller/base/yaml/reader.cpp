@@ -19,6 +19,19 @@ std::string_view textOf(const yaml_char_t* text) {
   return text == nullptr ? "" : reinterpret_cast<const char*>(text);
 }
 
+// What pasting and editors commonly leave on the line of a syntax error, or the one above it.
+std::string_view hintAt(std::string_view text, size_t linesBefore) {
+  const auto lines = split(text, '\n');
+  for (const size_t index : {linesBefore, linesBefore - 1}) {
+    const std::string_view line = index < lines.size() ? lines[index] : "";
+    const std::string_view start = line.substr(std::min(line.find_first_not_of(' '), line.size()));
+    if (start.starts_with('\t')) return "; indent with spaces, not tabs";
+    if (start.starts_with("```")) return "; remove the Markdown fence";
+    if (line.find("\u00A0") != std::string_view::npos) return "; retype the no-break space";
+  }
+  return text.starts_with("//") ? "; a comment starts with #, not //" : "";
+}
+
 // Builds values from libyaml's events. Each read method starts at its node's first event and ends
 // at its last.
 class Reader {
@@ -68,15 +81,8 @@ class Reader {
     if (parser_.context != nullptr && parser_.context_mark.line != parser_.problem_mark.line) {
       cause += fmt::format(" {} from line {}", parser_.context, parser_.context_mark.line + 1);
     }
-    if (isIndentedWithTab(parser_.problem_mark.line)) cause += "; indent with spaces, not tabs";
+    cause += hintAt(text_, parser_.problem_mark.line);
     fail(static_cast<int>(parser_.problem_mark.line) + 1, cause);
-  }
-
-  [[nodiscard]] bool isIndentedWithTab(size_t linesBefore) const {
-    size_t at = 0;
-    while (linesBefore-- > 0) at = text_.find('\n', at) + 1;
-    at = text_.find_first_not_of(' ', at);
-    return at != std::string_view::npos && text_[at] == '\t';
   }
 
   yaml_event_type_t next() {

@@ -133,6 +133,8 @@ TEST(Yaml, NamesTheLineAndCauseOfAFault) {
   };
   for (const auto& [text, expected] : cases) EXPECT_THAT(read(text), StartsWith(expected));
   EXPECT_THAT(read("a:\n\tb: 1"), HasSubstr("not tabs"));
+  EXPECT_THAT(read("```yaml\na: 1"), HasSubstr("Markdown"));
+  EXPECT_THAT(read("a:\u00A01\nb: 2"), HasSubstr("no-break space"));
 }
 
 TEST(Yaml, NoErrorQuotesAValue) {
