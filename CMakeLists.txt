@@ -42,7 +42,7 @@ add_custom_target(version BYPRODUCTS version.cpp VERBATIM COMMENT "Reading the c
           -P ${PROJECT_SOURCE_DIR}/cmake/write_version.cmake)
 target_sources(ccmigrate_cli PRIVATE ${PROJECT_BINARY_DIR}/version.cpp)
 
-embed_files(ccmigrate_config config/deploy/*.yaml controller/cli/render/*.css
+embed_files(ccmigrate_config config/deploy/*.yaml config/deploy/*.json controller/cli/render/*.css
             controller/cli/render/*.html controller/cli/render/*.md)
 
 add_executable(ccmigrate controller/main.cpp)

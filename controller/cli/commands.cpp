@@ -19,6 +19,8 @@ std::vector<Command> allCommands() {
   commands.push_back(reportCommand());
   commands.push_back(applyCommand());
   commands.push_back(kubeconfigCommand());
+  commands.push_back(installCommand());
+  commands.push_back(uninstallCommand());
   commands.push_back(completionCommand());
   return commands;
 }

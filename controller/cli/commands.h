@@ -21,6 +21,8 @@ Command guardCommand();
 Command explainCommand();
 Command inventoryCommand();
 Command applyCommand();
+Command installCommand();
+Command uninstallCommand();
 
 Command kubeconfigCommand();
 

@@ -96,6 +96,11 @@ std::optional<size_t> indexOf(std::string_view selector, JsonView array) {
 
 }  // namespace
 
+std::string labelOf(std::string_view kind, std::string_view ns, std::string_view name) {
+  if (kind.empty() || name.empty()) return std::string(kind.empty() ? "document" : kind);
+  return fmt::format("{} {}{}{}", kind, ns, ns.empty() ? "" : "/", name);
+}
+
 int Manifest::lineOfField(std::string_view field) const {
   std::string pointer;
   for (JsonView value = root; value.size() > 0;) {

@@ -8,6 +8,9 @@
 
 namespace ccmigrate::apply {
 
+// "Service shop/web".
+std::string labelOf(std::string_view kind, std::string_view ns, std::string_view name);
+
 // What should be one Kubernetes object, and where it was written. Nothing has checked it yet.
 struct Manifest : Document {
   std::string source;
@@ -18,6 +21,7 @@ struct Manifest : Document {
   [[nodiscard]] std::string_view kind() const { return root["kind"].text(); }
   [[nodiscard]] std::string_view ns() const { return root["metadata"]["namespace"].text(); }
   [[nodiscard]] std::string_view name() const { return root["metadata"]["name"].text(); }
+  [[nodiscard]] std::string label() const { return labelOf(kind(), ns(), name()); }
 
   // The line of a field as the API server names it: `spec.ports[0].port`, `data[a.b]` or
   // `.spec.containers[name="web"].image`. Else that of the nearest field around it.

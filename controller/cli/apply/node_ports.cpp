@@ -32,11 +32,9 @@ Task<std::optional<PortHolders>> listPortHolders(kube::Client& client) {
     if (!response.ok()) co_return std::nullopt;
     const Json page = Json::parse(std::move(response.body));
     for (const JsonView service : page["items"].items()) {
-      const Result holder{.kind = "Service",
-                          .ns = service["metadata"]["namespace"].string(),
-                          .name = service["metadata"]["name"].string()};
-      for (const NodePort& port : portsOfSpec(service["spec"]))
-        holders[port.number] = holder.label();
+      const JsonView meta = service["metadata"];
+      const std::string holder = labelOf("Service", meta["namespace"].text(), meta["name"].text());
+      for (const NodePort& port : portsOfSpec(service["spec"])) holders[port.number] = holder;
     }
     next = page["metadata"]["continue"].string();
   } while (!next.empty());

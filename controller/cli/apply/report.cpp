@@ -46,11 +46,6 @@ std::string summaryOf(const Report& report) {
 
 }  // namespace
 
-std::string Result::label() const {
-  if (kind.empty() || name.empty()) return kind.empty() ? "document" : kind;
-  return fmt::format("{} {}{}{}", kind, ns, ns.empty() ? "" : "/", name);
-}
-
 void Result::fail(int at, std::string message) {
   change = Change::Failed;
   faults.push_back({at, std::move(message)});

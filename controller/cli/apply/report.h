@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "controller/base/json.h"
+#include "controller/cli/apply/manifest.h"
 
 namespace ccmigrate::apply {
 
@@ -40,8 +40,7 @@ struct Result {
   std::string waitedFor;
   std::vector<Fault> faults;
 
-  // "Service shop/web".
-  [[nodiscard]] std::string label() const;
+  [[nodiscard]] std::string label() const { return labelOf(kind, ns, name); }
   void fail(int at, std::string message);
 };
 

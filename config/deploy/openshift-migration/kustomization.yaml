@@ -1,0 +1,5 @@
+# For OpenShift, unless the operator runs approval alone.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+resources:
+- rbac.yaml
