@@ -63,7 +63,9 @@ std::unique_ptr<Operator> Ccmigrate::startOperator(const Strings& arguments) con
   const int port = freePort();
   Strings all{"run", fmt::format("--metrics-bind-address=127.0.0.1:{}", port)};
   all.insert(all.end(), arguments.begin(), arguments.end());
-  return std::make_unique<Operator>(launch(all), port);
+  Ccmigrate program = *this;
+  if (operatorKubeconfig) program.kubeconfig = operatorKubeconfig(kubeconfig);
+  return std::make_unique<Operator>(program.launch(all), port);
 }
 
 }  // namespace ccmigrate::testing

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -35,6 +36,9 @@ struct Ccmigrate {
   // Becomes $KUBECONFIG, so a --kubeconfig among the arguments wins. May be empty.
   std::string kubeconfig;
   StringMap environment;
+  // Maps `kubeconfig` to the one that startOperator() uses. A control plane maps its
+  // administrator's to the operator's own ServiceAccount, and leaves any other as it is.
+  std::function<std::string(const std::string&)> operatorKubeconfig;
 
   [[nodiscard]] Launch launch(const Strings& arguments) const;
   // A command, to its end.

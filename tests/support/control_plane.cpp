@@ -6,6 +6,7 @@
 #include "controller/base/random.h"
 #include "tests/support/loopback.h"
 #include "tests/support/objects.h"
+#include "tests/support/operator_account.h"
 #include "tests/support/wipe.h"
 
 namespace ccmigrate::testing {
@@ -227,6 +228,14 @@ void ControlPlane::grant(const std::string& userName, const std::string& cluster
   if (!eventually([&] { return mayUseRole(admin(), userName, clusterRole); })) {
     throw Error("{} did not get the role {}", userName, clusterRole);
   }
+}
+
+Ccmigrate ControlPlane::ccmigrate() {
+  const std::string administrator = kubeconfig();
+  return {.kubeconfig = administrator,
+          .operatorKubeconfig = [this, administrator](const std::string& chosen) {
+            return chosen == administrator ? installOperatorAccount(*this) : chosen;
+          }};
 }
 
 int ControlPlane::port() const { return parts_->port; }

@@ -62,8 +62,8 @@ class ControlPlane {
   // Binds a ClusterRole that exists.
   void grant(const std::string& userName, const std::string& clusterRole);
 
-  // The product, with kubeconfig().
-  [[nodiscard]] Ccmigrate ccmigrate() const { return {.kubeconfig = kubeconfig()}; }
+  // The product. Commands run with kubeconfig(), and the operator with only its own rights.
+  [[nodiscard]] Ccmigrate ccmigrate();
 
   [[nodiscard]] int port() const;
   // "https://127.0.0.1:PORT"

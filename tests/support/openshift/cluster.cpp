@@ -65,7 +65,9 @@ ControlPlane& OpenShift::plane() { return parts_->plane; }
 Routes& OpenShift::routes() { return parts_->routes; }
 
 Ccmigrate OpenShift::ccmigrate() const {
-  return {parts_->plane.kubeconfig(), parts_->router.environment()};
+  Ccmigrate program = parts_->plane.ccmigrate();
+  program.environment = parts_->router.environment();
+  return program;
 }
 
 const std::string& OpenShift::ingressCa() const { return parts_->router.ca(); }
