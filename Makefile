@@ -13,7 +13,7 @@ export CCACHE_NOHASHDIR ?= 1
 
 build := cmake --build $(BUILD_DIR) --parallel $(JOBS) --target
 
-.PHONY: ccmigrate configure test demo bench lint packages image package-test clean
+.PHONY: ccmigrate configure test demo bench sanitize fuzz lint packages image package-test clean
 .NOTPARALLEL:
 .SILENT:
 
@@ -41,6 +41,17 @@ bench: configure
 	$(INSTALL) cluster
 	$(build) bench
 	exec scripts/with-kubernetes $(BUILD_DIR)/tests/bench $(BENCH_ARGS)
+
+# The same suites under AddressSanitizer and UndefinedBehaviorSanitizer.
+sanitize:
+	$(MAKE) test BUILD_DIR=$(BUILD_DIR)/sanitize BUILD_TYPE=Sanitize
+
+FUZZ_SECONDS ?= 600
+fuzz:
+	$(INSTALL) fuzz
+	CXX=clang++-19 $(MAKE) configure BUILD_DIR=$(BUILD_DIR)/fuzz BUILD_TYPE=Fuzz
+	cmake --build $(BUILD_DIR)/fuzz --parallel $(JOBS) --target fuzz
+	scripts/fuzz $(BUILD_DIR)/fuzz $(FUZZ_SECONDS) $(TARGETS)
 
 lint:
 	$(INSTALL) build lint

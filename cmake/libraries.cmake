@@ -4,9 +4,9 @@ find_package(PkgConfig REQUIRED)
 # libarchive's zip reader needs it. It is under the LGPL, so it always stays a replaceable file.
 pkg_check_modules(nettle REQUIRED IMPORTED_TARGET nettle)
 
-# Static libraries travel with the program, load faster and take less memory. They link slowly, so a
-# Debug build uses the shared ones.
-string(COMPARE NOTEQUAL "${CMAKE_BUILD_TYPE}" Debug releasing)
+# Static libraries travel with the program, load faster and take less memory. They link slowly, so
+# other build types use the shared ones.
+string(COMPARE EQUAL "${CMAKE_BUILD_TYPE}" Release releasing)
 option(CCMIGRATE_STATIC "Link each library statically where it has an archive" ${releasing})
 if(CCMIGRATE_STATIC)
   set(Boost_USE_STATIC_LIBS ON)

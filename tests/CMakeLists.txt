@@ -43,3 +43,10 @@ endforeach()
 # The demo checks its own story.
 add_test(NAME e2e_demo COMMAND demo)
 set_tests_properties(e2e_demo PROPERTIES LABELS e2e TIMEOUT 900)
+
+target_sources(unit_mutation PRIVATE fuzz/targets.cpp)
+
+# Built by `make fuzz`, with clang. It leaves out the layers that parse nothing.
+add_executable(fuzz EXCLUDE_FROM_ALL fuzz/libfuzzer.cpp fuzz/targets.cpp
+  ../controller/cli/dump/layout.cpp ../controller/cli/dump/objects.cpp ../controller/kube/framing.cpp)
+target_link_libraries(fuzz PRIVATE ccmigrate_policy ccmigrate_config -fsanitize=fuzzer)

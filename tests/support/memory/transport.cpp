@@ -44,6 +44,7 @@ Task<http::Response> MemoryTransport::send(http::Request request) {
   if (target.query.contains("watch") && !server_.refusals.contains(target.resource)) {
     co_return co_await watch(request, target);
   }
+  if (onArrival) onArrival(request);
   Api::Reply reply =
       server_.call({request.method, request.target, request.body, request.contentType});
   if (onAnswer) onAnswer(request, reply.status);

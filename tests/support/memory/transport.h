@@ -30,7 +30,8 @@ class MemoryTransport final : public http::Transport {
   std::function<Fate(const http::Request&)> fate;
   // Before a request reaches the server, before its answer is back, and before each watch event.
   std::function<Duration(const http::Request&)> delay = [](const http::Request&) { return 1ms; };
-  // Called when the server has answered a request other than a watch.
+  // Called just before and just after the server acts on a request other than a watch.
+  std::function<void(const http::Request&)> onArrival;
   std::function<void(const http::Request&, int status)> onAnswer;
   // Every request so far, as "GET /api/v1/nodes?limit=500".
   Strings requests;
