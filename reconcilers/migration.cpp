@@ -111,15 +111,8 @@ class MigrationReconciler {
     }
     if (!attempt_ || !attempt_->serves(migration, *kind)) {
       attempt_.reset();
-      auto driver = startDriver(*kind, context_, wake_);
-      if (!driver) {
-        return policy::decideWithoutDriver(
-            migration,
-            {"", fmt::format("this build has no {} driver", nameOf(*kind)), "Set spec.driver."},
-            wallNow());
-      }
       attempt_.emplace(Attempt::Services{context_, monitor_, preflight_, baseline_, wake_},
-                       migration, *kind, std::move(driver));
+                       migration, *kind, startDriver(*kind, context_, wake_));
     }
     return attempt_->decide(migration, refusal_);
   }

@@ -234,6 +234,21 @@ spec:
                       configBefore:
                         type: string
                         description: No node is released until the pool's target has left this.
+                managers:
+                  type: object
+                  description: What the Kubernetes driver found in the baseline.
+                  properties:
+                    hosts:
+                      type: array
+                      items: {type: string}
+                      description: The nodes that run kube-controller-manager.
+                    flags:
+                      type: array
+                      items: {type: string}
+                      description: Those of its flags that the migration may change, for a rollback.
+                    leaderMigration: {type: boolean, description: Leader Migration is used.}
+                    inTreeVolumes: {type: boolean, description: A volume names an in-tree plugin.}
+                    ccmBefore: {type: boolean, description: A CCM ran before the migration.}
                 nodes:
                   type: object
                   description: How far the nodes have come.

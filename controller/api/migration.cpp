@@ -76,6 +76,12 @@ StringMap decodeAuthors(JsonView managedFields) {
   return authors;
 }
 
+ManagerPlan decodePlan(JsonView json) {
+  return {json["hosts"].strings(), json["flags"].strings(),
+          json["leaderMigration"].boolean() == true, json["inTreeVolumes"].boolean() == true,
+          json["ccmBefore"].boolean() == true};
+}
+
 MigrationStatus decodeStatus(JsonView json) {
   const auto number = [](JsonView value) { return value.integer().value_or(0); };
   MigrationStatus status{
@@ -92,6 +98,7 @@ MigrationStatus decodeStatus(JsonView json) {
       .finishing = json["finishing"].boolean().value_or(false),
       .abortedIn = named<Phase>(kPhaseNames, json["abortedIn"]),
       .baselineTaken = decodeTime(json["baselineTaken"]),
+      .managers = decodePlan(json["managers"]),
       .nodes = {number(json["nodes"]["total"]), number(json["nodes"]["switched"]),
                 number(json["nodes"]["updating"])},
       .accepted = json["accepted"].strings(),
@@ -171,6 +178,15 @@ Json encodeCondition(const Condition& condition) {
                        {"lastTransitionTime", formatTime(condition.since)}});
 }
 
+Json encodePlan(const ManagerPlan& plan) {
+  if (plan == ManagerPlan()) return {};
+  return Json::object({{"hosts", plan.hosts},
+                       {"flags", plan.flags},
+                       {"leaderMigration", plan.leaderMigration},
+                       {"inTreeVolumes", plan.inTreeVolumes},
+                       {"ccmBefore", plan.ccmBefore}});
+}
+
 Json encodePool(const StringMap::value_type& pool) {
   return Json::object({{"name", pool.first}, {"configBefore", pool.second}});
 }
@@ -211,6 +227,7 @@ Json encode(const MigrationStatus& status) {
       {"abortedIn", nameOrNull(status.abortedIn)},
       {"baselineTaken", timeOrNull(status.baselineTaken)},
       {"pools", listOf(status.configsBefore, encodePool)},
+      {"managers", encodePlan(status.managers)},
       {"nodes", Json::object({{"total", status.nodes.total},
                               {"switched", status.nodes.switched},
                               {"updating", status.nodes.updating}})},

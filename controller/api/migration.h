@@ -139,6 +139,18 @@ struct NodeProgress {
   bool operator==(const NodeProgress&) const = default;
 };
 
+// What the Kubernetes driver found in the baseline, and goes by from then on.
+struct ManagerPlan {
+  // The nodes that run kube-controller-manager, and those of its flags that a migration may change.
+  Strings hosts;
+  Strings flags;
+  bool leaderMigration = false;
+  bool inTreeVolumes = false;
+  bool ccmBefore = false;
+
+  bool operator==(const ManagerPlan&) const = default;
+};
+
 // Times are whole seconds, and the epoch when they are not set.
 struct MigrationStatus {
   int64_t observedGeneration = 0;
@@ -168,6 +180,7 @@ struct MigrationStatus {
   WallTime baselineTaken;
   // Each MachineConfigPool's configuration from before the switch, which its target has to leave.
   StringMap configsBefore;
+  ManagerPlan managers;
 
   NodeProgress nodes;
   // The first causes of the hold. Empty while a hold only waits for `settle`.

@@ -125,6 +125,12 @@ ActionWriter::Change ActionWriter::changeFor(const policy::SetDesiredConfig& act
                Json::object({{"metadata", meta}}));
 }
 
+ActionWriter::Change ActionWriter::patchNode(std::string_view verb, const api::Meta& node,
+                                             Json change) const {
+  return patch(fmt::format("{} node {}", verb, node.name), context_.snapshot.nodes, node,
+               std::move(change));
+}
+
 Task<ActionWriter::Result> ActionWriter::writeStatus(api::Meta migration,
                                                      api::MigrationStatus status) {
   Json body = Json::object();
@@ -143,6 +149,11 @@ Task<ActionWriter::Result> ActionWriter::perform(policy::Actions actions) {
   Result result;
   result.outcome = Outcome::Done;
   for (const policy::Action& action : actions) {
+    if (const auto* eviction = std::get_if<policy::EvictPod>(&action)) {
+      result = co_await evict(*eviction);
+      if (!result.done()) break;
+      continue;
+    }
     Change change = std::visit([this](const auto& each) { return changeFor(each); }, action);
     result = co_await send(std::move(change));
     if (!result.done()) break;

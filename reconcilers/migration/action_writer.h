@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -58,6 +59,13 @@ class ActionWriter {
   [[nodiscard]] Change changeFor(const policy::TurnGateOn& action) const;
   [[nodiscard]] Change changeFor(const policy::FenceGate& action) const;
   [[nodiscard]] Change changeFor(const policy::SetDesiredConfig& action) const;
+  // node_actions.cpp
+  [[nodiscard]] Change changeFor(const policy::CordonNode& action) const;
+  [[nodiscard]] Change changeFor(const policy::LabelNode& action) const;
+  [[nodiscard]] Change changeFor(const policy::ReadmitNode& action) const;
+  [[nodiscard]] static Change changeFor(const policy::EvictPod& action);
+  [[nodiscard]] Change patchNode(std::string_view verb, const api::Meta& node, Json change) const;
+  Task<Result> evict(policy::EvictPod action);
 
   Task<Result> send(Change change);
 
@@ -68,6 +76,8 @@ class ActionWriter {
   std::string versionSeen_;
   std::string versionWritten_;
   std::vector<Change> unseen_;
+  // By the pod's uid.
+  std::map<std::string, Instant> evictionsAsked_;
 };
 
 }  // namespace ccmigrate::reconcilers

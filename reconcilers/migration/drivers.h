@@ -8,7 +8,7 @@
 
 namespace ccmigrate::reconcilers {
 
-// A driver whose tables are watched for as long as it lives. Null when there is no such driver.
+// A driver whose tables are watched for as long as it lives.
 std::shared_ptr<policy::Driver> startDriver(api::DriverKind kind, const Context& context,
                                             std::function<void()> wake);
 

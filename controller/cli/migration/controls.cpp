@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "controller/cli/commands.h"
+#include "controller/cli/migration/ccm/errands.h"
 #include "controller/cli/migration/remote.h"
 #include "controller/cli/migration/view.h"
 #include "controller/cli/terminal.h"
@@ -67,9 +68,12 @@ Task<Exit> setPaused(Session& session, bool paused) {
 Task<Exit> abort(Session& session) {
   const std::optional<StoredMigration> existing = co_await findMigration(session);
   if (!existing) co_return co_await showMigration(session);
-  const Change change = [](const StoredMigration& migration) {
+  const Change change = [&](const StoredMigration& migration) {
     requireUnderWay(migration);
-    return Json::object({{"abort", true}});
+    // A new generation, so that a second `abort` is not answered with the status of the first.
+    const Json allow = Json::object(
+        {{"step", migration.spec.allow.step}, {"at", formatMicroTime(session.clock().wallNow())}});
+    return Json::object({{"abort", true}, {"allow", allow}});
   };
   const StoredMigration asked = co_await changeSpec(session, change);
 
@@ -84,7 +88,7 @@ Task<Exit> abort(Session& session) {
     return ended || !status.holds.empty() ||
            (progressing != nullptr && progressing->reason == "AwaitingAdministrator");
   };
-  co_await driveUntil(session, over);
+  co_await ccm::driveRemoving(session, asked.meta, over);
   printProgress("");
   co_await showMigration(session);
   co_return ended ? Exit::Yes : Exit::No;

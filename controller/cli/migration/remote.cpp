@@ -67,7 +67,7 @@ class Narrator {
     const api::Condition* progressing = findCondition(status.conditions, api::kProgressing);
     if (progressing == nullptr || status.ended() || progressing->message.empty()) return;
     // The first is left from before, and a wait for permission is what this command ends.
-    const bool first = !waiting_;
+    const bool first = !waiting_ && progressing->reason != "AwaitingAdministrator";
     if (std::exchange(waiting_, progressing->message) == progressing->message || first) return;
     if (progressing->reason == "AwaitingStep" || !status.holds.empty()) return;
     printProgress(paragraph(progressing->message, 10));

@@ -2,6 +2,7 @@
 
 #include "controller/api/selector.h"
 #include "controller/cli/commands.h"
+#include "controller/cli/migration/ccm/deployment.h"
 #include "controller/cli/migration/remote.h"
 #include "controller/cli/migration/view.h"
 #include "controller/cli/terminal.h"
@@ -28,6 +29,7 @@ struct StartOptions {
   Strings accept;
   Strings probes;
   std::string selector;
+  Strings ccm;
 };
 
 Json batchSizeOf(const std::string& text) {
@@ -117,6 +119,8 @@ Task<Exit> start(Session& session, StartOptions options) {
   // A wrong flag is reported before anything is asked or changed.
   const api::MigrationSpec defaults;
   specOf(options, defaults);
+  std::optional<ccm::Source> source;
+  if (!options.ccm.empty()) source = ccm::readSource(session, options.ccm);
   const auto say = [&](std::string_view text) { printProgress(paragraph(text) + "\n"); };
   std::optional<StoredMigration> existing = co_await findMigration(session);
   if (existing && existing->meta.deleting) {
@@ -133,6 +137,12 @@ Task<Exit> start(Session& session, StartOptions options) {
   if (existing && existing->status.phase == api::Phase::Completed) {
     say("The migration has been completed already.");
   } else {
+    if (source) {
+      const Strings accepted =
+          withIds(existing ? existing->spec.accept : Strings(), options.accept);
+      const bool passes = co_await ccm::passesPreflight(session, *source, accepted);
+      if (!passes) co_return Exit::No;
+    }
     const bool consented = co_await askConsent(session, options, existing ? &*existing : nullptr);
     if (!consented) co_return Exit::No;
     if (existing) {
@@ -142,6 +152,10 @@ Task<Exit> start(Session& session, StartOptions options) {
     } else {
       co_await create(session, specOf(options, defaults));
       say("Created the CloudMigration \"cluster\".");
+    }
+    if (source) {
+      const StoredMigration migration = co_await requireMigration(session);
+      co_await ccm::rememberSource(session, migration.meta, *source);
     }
   }
   co_await showMigration(session);
@@ -168,6 +182,8 @@ Command startCommand() {
                    &options->driver,
                    "NAME",
                    {"OpenShift", "Kubernetes"}},
+                  {"--ccm", "The CCM's manifests, which `step` applies (Kubernetes driver)",
+                   &options->ccm, "PATH"},
                   {"--soak", "Healthy time needed after the switch (default 6m)", &options->soak,
                    "DURATION"},
                   {"--settle", "Healthy time needed around each step (default 1m)",

@@ -2,6 +2,7 @@
 
 #include "controller/api/node.h"
 #include "controller/cli/commands.h"
+#include "controller/cli/migration/ccm/errands.h"
 #include "controller/cli/migration/remote.h"
 #include "controller/cli/migration/view.h"
 #include "controller/cli/terminal.h"
@@ -21,6 +22,7 @@ constexpr Duration kTimeToForce = 15s;
 struct StepOptions {
   std::string node;
   bool force = false;
+  Strings ccm;
 };
 
 // The step that is under way, or else the next. A node that is picked is always a new step's.
@@ -121,9 +123,14 @@ Task<Exit> step(Session& session, StepOptions options) {
   const bool confirmed = co_await confirmStep(session, before, options);
   if (!confirmed) co_return Exit::No;
 
+  ccm::Source source;
+  const bool taken = co_await ccm::takeManifests(session, before, options.ccm, source);
+  if (!taken) co_return Exit::No;
+
   // Fixed now, so that two people who both allow "the next step" allow the same one.
   const int64_t number = stepToAllow(before, options);
-  const bool leavesAuto = before.spec.mode == api::Mode::Auto && !options.force;
+  const bool leavesAuto = before.spec.mode == api::Mode::Auto && !options.force &&
+                          options.ccm.empty() && !ccm::awaitsDeployment(before);
   std::function<Json(const StoredMigration&)> allow = [&](const StoredMigration&) {
     Json spec = Json::object(
         {{"allow", Json::object({{"step", number},
@@ -140,7 +147,7 @@ Task<Exit> step(Session& session, StepOptions options) {
   std::function<bool(const CloudMigration*)> over = [&](const CloudMigration* migration) {
     return wait.over(migration);
   };
-  const bool waited = co_await driveUntil(session, over);
+  const bool waited = co_await ccm::driveDeploying(session, allowed.meta.generation, source, over);
   if (!waited) printProgress("Interrupted. `ccmigrate step` goes on from here.");
   printProgress("");
   co_await showMigration(session);
@@ -159,6 +166,8 @@ Command stepCommand() {
               "operator holds the Lease, this command does the operator's work. It exits 0\n"
               "when the step has passed its gate, and 1 when the migration is held.",
           .options = {{"--node", "Switch this node next, alone", &options->node, "NAME"},
+                      {"--ccm", "The CCM's manifests anew: corrected, or on another machine",
+                       &options->ccm, "PATH"},
                       {"--force", "Release that node despite a hold; recorded", &options->force}},
           .run = [options](Session& session) { return step(session, *options); }};
 }

@@ -157,6 +157,7 @@ void addNext(const CloudMigration& migration, const Viewpoint& viewpoint, String
   if (spec.abort || migration.meta.deleting) return next("ccmigrate abort", "to wind it down");
   if (spec.paused) return next("ccmigrate resume", "to go on");
 
+  if (progressReason(status) == "AwaitingCcm") return next("ccmigrate step", "to apply the CCM");
   const bool allowed = spec.mode == api::Mode::Auto || spec.allow.step > status.passedStep;
   if (viewpoint.operatorRuns() && allowed) {
     next("ccmigrate status --watch",
@@ -187,10 +188,12 @@ std::string paragraph(std::string_view text, size_t indent) {
   Strings lines;
   for (const std::string_view line : split(text, '\n')) {
     std::string safe = printable(line);
+    // An indented line is to be pasted as it is.
+    const bool verbatim = line.starts_with(' ');
     bool inCommand = false;
     for (char& c : safe) {
       if (c == '`') inCommand = !inCommand;
-      if (c == ' ' && inCommand) c = kGlue;
+      if (c == ' ' && (inCommand || verbatim)) c = kGlue;
     }
     lines.push_back(std::move(safe));
   }

@@ -57,8 +57,37 @@ struct SetDesiredConfig {
   std::string config;
 };
 
+// Also marks the node as released at `at`.
+struct CordonNode {
+  api::Meta node;
+  std::string at;
+  // By someone else, so it is not ours to uncordon.
+  bool cordoned = false;
+  bool forced = false;
+};
+
+// Hands the node to the administrator's tool, or takes it back.
+struct LabelNode {
+  api::Meta node;
+  bool labelled = true;
+};
+
+// Removes every mark of a release.
+struct ReadmitNode {
+  api::Meta node;
+  bool uncordon = false;
+};
+
+// One that is turned down for now, as by a PodDisruptionBudget, does not stop the others.
+struct EvictPod {
+  api::Meta pod;
+  // As policy/v1beta1.
+  bool beta = false;
+};
+
 using Action = std::variant<SetFinalizers, OpenMigration, SaveBaseline, PausePool, ResumePool,
-                            ConfirmPool, TurnGateOn, FenceGate, SetDesiredConfig>;
+                            ConfirmPool, TurnGateOn, FenceGate, SetDesiredConfig, CordonNode,
+                            LabelNode, ReadmitNode, EvictPod>;
 // Done in order, up to the first that fails.
 using Actions = std::vector<Action>;
 

@@ -189,6 +189,12 @@ void Pass::release() {
   act(std::move(actions));
 }
 
+bool Pass::closeBatch() {
+  act(driver_.readmit(status_.batch));
+  if (decision_.actions.empty()) status_.batch.clear();
+  return status_.batch.empty();
+}
+
 // Also releases those that still wait: after a restart, or because their target has changed.
 bool Pass::batchIsDone() {
   const auto some = [&](NodeState state) {

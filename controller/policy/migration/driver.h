@@ -24,6 +24,9 @@ struct Work {
   Actions actions;
   // A person has to act, so spec.deadline does not apply.
   bool manual = false;
+  // Manual work that a command does at once when the condition Progressing has this reason. In the
+  // phase Switch it is asked for only when actions would be taken.
+  std::string errand;
 
   [[nodiscard]] bool done() const { return awaited.empty() && actions.empty(); }
 };
@@ -83,8 +86,14 @@ class Driver {
   virtual const Rollout& rollout(const Situation& situation) = 0;
   // Of Waiting nodes. Taken only while every gate is green and the step is allowed, or by force.
   [[nodiscard]] virtual Actions release(const Situation& situation, const Strings& nodes) const = 0;
-  // What Updating nodes need in order to finish. Taken even in a hold.
-  [[nodiscard]] virtual Actions tend(const Situation& /*situation*/) const { return {}; }
+  // What Updating nodes need in order to finish. Taken even in a hold. It is `calm` while every
+  // gate is green, but for the nodes that are waited for.
+  [[nodiscard]] virtual Actions tend(const Situation& /*situation*/, bool /*calm*/) const {
+    return {};
+  }
+  // Puts the nodes of a batch that has passed its gate back in service. None are left when it is
+  // done.
+  [[nodiscard]] virtual Actions readmit(const Strings& /*nodes*/) const { return {}; }
   [[nodiscard]] virtual NodeDelay delayOf(const api::Node& node) const = 0;
 
   // Hands the cluster back once every node has passed. None are left when that is done.

@@ -64,7 +64,8 @@ void Pass::await(Work& work) {
   if (work.awaited.empty()) return;
   const Concern& first = work.awaited.front();
   if (work.manual) {
-    return waitFor("AwaitingAdministrator", fmt::format("{}.\n{}", first.message, first.remedy));
+    return waitFor(work.errand.empty() ? "AwaitingAdministrator" : work.errand,
+                   fmt::format("{}.\n{}", first.message, first.remedy));
   }
   const size_t others = work.awaited.size() - 1;
   waitFor("Waiting", first.message + (others > 0 ? fmt::format(", and {} more", others) : ""));
@@ -122,6 +123,13 @@ RouteVerdict Pass::askRoutes(Instant after, Duration period) const {
                       .settle = period,
                       .accepted = spec_.accept,
                       .takingBaseline = status_.baselineTaken == WallTime() && !begun_});
+}
+
+// A node that is past its deadline must not stop the work that would end its hold.
+bool Pass::calm() const {
+  const auto aboutBatch = [](const Concern& concern) { return concern.id.starts_with(kNodeStuck); };
+  return judgement_.pending.empty() && std::ranges::all_of(judgement_.red, aboutBatch) &&
+         askRoutes(Instant(), 0s).state == RouteVerdict::State::Green;
 }
 
 bool Pass::greenFor(Duration period, Instant after) {

@@ -14,7 +14,9 @@ inline constexpr auto kAcceptableKinds = std::to_array<std::string_view>({
     "node-lost",      "node-network",      "node-stuck",
     "not-checked",    "operator-degraded", "operator-unavailable",
     "pool-unchanged", "pool-unrendered",   "route",
-    "serving-csr",
+    "serving-csr",    "ccm-lease",         "cloud-node-early",
+    "cloud-node-off", "csi-migration",     "kcm-down",
+    "kcm-leaderless", "migration-lease",   "pod-loss",
 });
 
 }  // namespace ccmigrate::policy

@@ -48,6 +48,7 @@ class Pass {
   [[nodiscard]] bool preflightApplies() const;
   bool preflightIsFresh();
   [[nodiscard]] RouteVerdict askRoutes(Instant after, Duration period) const;
+  [[nodiscard]] bool calm() const;
   bool greenFor(Duration period, Instant after);
   bool healthyFor(Duration period);
   void conclude();
@@ -65,6 +66,7 @@ class Pass {
   void force();
   void release();
   bool batchIsDone();
+  bool closeBatch();
 
   // baselines.cpp
   [[nodiscard]] Concerns baselineConcerns();

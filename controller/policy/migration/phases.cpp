@@ -68,7 +68,7 @@ void Pass::drive() {
   // Nothing moves on until the protection is seen to be in place.
   if (rollout_ == nullptr || !decision_.actions.empty() || !migration_.specProblem.empty()) return;
   if (status_.phase >= Phase::Handover) {
-    act(driver_.tend(situation_));
+    act(driver_.tend(situation_, calm()));
     force();
   }
   if (decision_.actions.empty()) advance();
@@ -131,8 +131,10 @@ void Pass::makeSwitch() {
     status_.waitingSince = facts_.wallNow;
     return enter(Phase::Handover, "done: " + stage().title);
   }
-  if (!allowed(status_.step, stage().title) || work_.actions.empty()) return;
+  if (!allowed(status_.step, stage().title) || (work_.actions.empty() && work_.errand.empty()))
+    return;
   if (!healthyFor(spec_.settle) || (preflightApplies() && !preflightIsFresh())) return;
+  if (work_.actions.empty()) return;
   waitFor("Switching", "waiting for the switch to be thrown");
   act(std::move(work_.actions));
 }
@@ -144,7 +146,7 @@ void Pass::handOver() {
 void Pass::soak() {
   if (status_.passedStep < status_.step) {
     if (!batchIsDone() || !healthyFor(stage().soaks ? spec_.soak : spec_.settle)) return;
-    status_.batch.clear();
+    if (!closeBatch()) return;
   }
   const std::vector<Stage> stages = driver_.stages(situation_);
   const auto next = static_cast<size_t>(status_.stage) + 1;
@@ -159,8 +161,7 @@ void Pass::soak() {
 
 void Pass::nodes() {
   if (!status_.batch.empty()) {
-    if (!batchIsDone() || !healthyFor(spec_.settle)) return;
-    status_.batch.clear();
+    if (!batchIsDone() || !healthyFor(spec_.settle) || !closeBatch()) return;
   }
   Strings next = nextBatch();
   if (next.empty()) {
@@ -212,6 +213,7 @@ void Pass::retreat() {
     status_.step = status_.passedStep = status_.stage = 0;
     status_.baselineTaken = {};
     status_.configsBefore.clear();
+    status_.managers = {};
     status_.batch.clear();
   }
   status_.forced.clear();
