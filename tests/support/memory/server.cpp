@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "controller/api/meta.h"
+
 namespace ccmigrate::testing {
 namespace {
 
@@ -41,6 +43,7 @@ Api::Reply MemoryServer::call(Call call) {
   if (found == objects_[target.resource].end()) return statusReply(404, call.path + " not found");
   const std::shared_ptr<const Json> current = found->second;
   if (call.method == "GET") return {200, current->dump()};
+  if (target.subresource == "eviction") return evict(target, *current, Json::parse(call.body));
   if (call.method == "DELETE") return erase(target, *current);
   if (call.method == "PUT") return update(target, *current, Json::parse(std::move(call.body)));
   if (call.contentType != "application/merge-patch+json") return statusReply(415, call.contentType);
@@ -107,6 +110,30 @@ Api::Reply MemoryServer::erase(const Target& target, const Json& current) {
   if (current["metadata"]["deletionTimestamp"].exists()) return {200, current.dump()};
   next.child("metadata").set("deletionTimestamp", formatTime(clock_.wallNow()));
   return store(target, std::move(next));
+}
+
+// The pod is gone at once. A ready one takes a disruption from each budget that selects it.
+Api::Reply MemoryServer::evict(const Target& target, const Json& pod, const Json& eviction) {
+  const JsonView uid = eviction["deleteOptions"]["preconditions"]["uid"];
+  if (uid.exists() && uid != pod["metadata"]["uid"]) return statusReply(409, "another pod's uid");
+  const bool ready =
+      statusOf(api::decodeConditions(pod["status"]["conditions"]), "Ready") == api::Truth::True;
+  Target at{.resource = "poddisruptionbudgets.policy", .ns = target.ns};
+  const auto budgets = objects_[at.resource];
+  for (const auto& [key, stored] : budgets) {
+    Json budget = *stored;
+    const auto selector = api::decodeSelector(budget["spec"]["selector"]);
+    if (!ready || !at.selects(budget) || !selector.matches(pod["metadata"]["labels"].stringMap())) {
+      continue;
+    }
+    const int64_t allowed = budget["status"]["disruptionsAllowed"].integer().value_or(0);
+    if (allowed == 0) return statusReply(429, "it would violate the pod's disruption budget");
+    budget.child("status").set("disruptionsAllowed", allowed - 1);
+    at.name = budget["metadata"]["name"].text();
+    store(at, std::move(budget));
+  }
+  erase(target, pod);
+  return statusReply(201, "evicted");
 }
 
 Api::Reply MemoryServer::store(const Target& target, Json object, bool deleted) {

@@ -13,8 +13,8 @@
 namespace ccmigrate::testing {
 
 // An API server in memory, for tests that must be fast and repeatable. It has resource versions,
-// generations, finalizers, the status and approval subresources, merge patches, selectors and
-// pages. It has no schemas, admission or authorization: tests on the real server cover those.
+// generations, finalizers, the status, approval and eviction subresources, merge patches, selectors
+// and pages. It has no schemas, admission or authorization: tests on the real server cover those.
 class MemoryServer final : public Api {
  public:
   struct Change {
@@ -50,6 +50,7 @@ class MemoryServer final : public Api {
   Reply insert(const Target& target, Json object);
   Reply update(const Target& target, const Json& current, const Json& wanted);
   Reply erase(const Target& target, const Json& current);
+  Reply evict(const Target& target, const Json& pod, const Json& eviction);
   Reply store(const Target& target, Json object, bool deleted = false);
 
   Clock& clock_;

@@ -10,6 +10,7 @@ std::string decoded(std::string_view text) { return boost::urls::pct_string_view
 template <class Find>
 bool meets(std::string_view selector, Find find) {
   return std::ranges::all_of(split(selector, ','), [&](std::string_view term) {
+    if (term.starts_with('!')) return !find(term.substr(1)).exists();
     const JsonView value = find(term.substr(0, term.find_first_of("!=")));
     if (!contains(term, '=')) return value.exists();
     return (value.text() == term.substr(term.rfind('=') + 1)) != contains(term, '!');

@@ -16,7 +16,7 @@ struct Target {
   StringMap query;
 
   static Target parse(std::string_view text);
-  // By namespace, and by selectors of the forms a=b, a!=b and a.
+  // By namespace, and by selectors of the forms a=b, a!=b, a and !a.
   [[nodiscard]] bool selects(JsonView object) const;
 };
 
