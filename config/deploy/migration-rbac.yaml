@@ -107,3 +107,37 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: ccmigrate-baseline}
 subjects:
 - {kind: ServiceAccount, name: ccmigrate, namespace: ccmigrate}
+---
+# The Kubernetes driver: it reads the managers' flags and Leases, and drains nodes.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: ccmigrate-kubernetes
+rules:
+- apiGroups: [""]
+  resources: [persistentvolumes, pods]
+  verbs: [list, watch]
+- apiGroups: [apps]
+  resources: [daemonsets]
+  verbs: [list, watch]
+- apiGroups: [policy]
+  resources: [poddisruptionbudgets]
+  verbs: [list, watch]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [list, watch]
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [kubeadm-config]
+  verbs: [list, watch]
+- apiGroups: [""]
+  resources: [pods/eviction]
+  verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: ccmigrate-kubernetes
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: ccmigrate-kubernetes}
+subjects:
+- {kind: ServiceAccount, name: ccmigrate, namespace: ccmigrate}

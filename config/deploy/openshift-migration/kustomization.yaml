@@ -3,3 +3,8 @@ apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 resources:
 - rbac.yaml
+patches:
+# OpenShift drains its own nodes.
+- target: {kind: ClusterRole, name: ccmigrate-kubernetes}
+  patch: |
+    - {op: remove, path: /rules}

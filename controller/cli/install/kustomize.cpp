@@ -63,6 +63,8 @@ void build(const std::string& folder, Manifests& manifests) {
     const Json operations = parseOne(entry["patch"].text(), source);
     for (apply::Manifest& manifest : manifests) {
       if (manifest.kind() != entry["target"]["kind"].text()) continue;
+      const JsonView name = entry["target"]["name"];
+      if (name.exists() && manifest.name() != name.text()) continue;
       for (const JsonView operation : operations.items()) patch(manifest.root, operation);
     }
   }
