@@ -5,4 +5,4 @@ patches:
 - target: {kind: Deployment}
   patch: |
     - {op: remove, path: /spec/template/spec/affinity/nodeAffinity}
-    - {op: replace, path: /spec/template/spec/containers/0/env, value: []}
+    - {op: replace, path: /spec/template/spec/containers/0/env/0, value: {name: CCMIGRATE_API_HOSTS}}

@@ -55,7 +55,7 @@ spec:
       containers:
       - name: ccmigrate
         image: ccmigrate
-        # Overlays replace the second argument by its position.
+        # Overlays replace the second argument, and the first variable, by position.
         args:
         - run
         - --components=approver
@@ -65,6 +65,9 @@ spec:
         - name: CCMIGRATE_API_HOSTS
           valueFrom:
             fieldRef: {apiVersion: v1, fieldPath: status.hostIP}
+        - name: POD_NAMESPACE
+          valueFrom:
+            fieldRef: {apiVersion: v1, fieldPath: metadata.namespace}
         ports:
         - {name: metrics, containerPort: 9577, hostPort: 9577, protocol: TCP}
         # The probes use loopback, since a CCM can give the node a wrong address.
