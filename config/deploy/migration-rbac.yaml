@@ -39,7 +39,7 @@ rules:
   resourceNames: [cluster]
   verbs: [list, watch]
 - apiGroups: [apps]
-  resources: [deployments]
+  resources: [daemonsets, deployments]
   verbs: [list, watch]
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
