@@ -31,7 +31,7 @@ add_suites(unit)
 add_suites(e2e)
 
 # These have a main() of their own.
-foreach(program IN ITEMS bench demo)
+foreach(program IN ITEMS bench demo simulation)
   file(GLOB sources CONFIGURE_DEPENDS ${program}/*.cpp)
   if(sources)
     add_executable(${program} ${sources})
