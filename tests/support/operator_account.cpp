@@ -50,7 +50,7 @@ std::string installOperatorAccount(ControlPlane& plane) {
     const bool forPrometheus = manifest.name() == "ccmigrate-scrape";
     if (manifest.apiVersion() != kRbacVersion || forPrometheus) continue;
     applyRbac(api, manifest);
-    if (manifest.kind().ends_with("Role")) awaited.push_back(lastRightOf(manifest));
+    if (manifest.root["rules"].size() > 0) awaited.push_back(lastRightOf(manifest));
   }
   // The authorizer learns of roles through watches, a moment after they are stored.
   const auto granted = [&](const Access& access) { return operatorMay(api, access); };
