@@ -8,6 +8,11 @@
 namespace ccmigrate::config {
 namespace {
 
+Strings knownKeys() {
+  return {"writeDenied",        "firstJoin",    "joinWindow", "rejoin",
+          "renewByCertificate", "sharedRanges", "inventory",  "pools"};
+}
+
 std::string quoted(std::string_view text) { return '"' + printable(shorten(text, 80)) + '"'; }
 
 std::vector<IpRange> readRanges(const Setting& list) {
@@ -90,9 +95,14 @@ std::vector<api::Pool> readPools(const Setting& list) {
 
 }  // namespace
 
+void rejectStrayApprovalKeys(const Setting& root) {
+  for (const Setting& each : root.members()) {
+    if (contains(knownKeys(), each.key())) each.fail("this belongs under \"approval:\", indented");
+  }
+}
+
 api::ApprovalSettings readApproval(const Setting& section) {
-  section.allowKeys({"writeDenied", "firstJoin", "joinWindow", "rejoin", "renewByCertificate",
-                     "sharedRanges", "inventory", "pools"});
+  section.allowKeys(knownKeys());
   api::ApprovalSettings settings{.sharedRanges = readRanges(section["sharedRanges"]),
                                  .inventory = readInventory(section["inventory"]),
                                  .pools = readPools(section["pools"])};

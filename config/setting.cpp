@@ -27,10 +27,10 @@ std::string pointerStep(std::string_view key) {
 
 }  // namespace
 
-void Setting::allowKeys(std::initializer_list<std::string_view> keys) const {
+void Setting::allowKeys(const Strings& keys) const {
   for (const Setting& each : members()) {
     if (!contains(keys, each.key())) {
-      each.fail("no such setting" + adviceFor(each.key(), Strings(keys.begin(), keys.end())));
+      each.fail("no such setting" + adviceFor(each.key(), keys));
     }
   }
 }

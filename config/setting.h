@@ -1,6 +1,5 @@
 #pragma once
 
-#include <initializer_list>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,7 +23,7 @@ class Setting {
   [[nodiscard]] const std::string& key() const { return key_; }
 
   // Demands a mapping with no keys but these, and suggests the nearest for any other.
-  void allowKeys(std::initializer_list<std::string_view> keys) const;
+  void allowKeys(const Strings& keys) const;
   Setting operator[](std::string_view key) const;
   [[nodiscard]] std::vector<Setting> members() const;
   // A lone value is a list of one.

@@ -30,6 +30,7 @@ Settings parseSettings(std::string text, std::string_view source) {
                 documents[1].line);
   }
   const Setting root(documents.front(), source);
+  rejectStrayApprovalKeys(root);
   root.allowKeys({"approval", "proxy", "nodeClientCert", "apiVersion", "kind"});
   Settings settings;
   settings.approval = readApproval(root["approval"]);

@@ -110,7 +110,7 @@ const Machine* LinkReconciler::find(std::string_view key) const {
 }
 
 void LinkReconciler::dropClaim(const std::string& key) {
-  if (const auto claim = claims_.extract(key)) claimedNodes_.erase({claim.mapped(), key});
+  if (const auto claim = claims_.extract(key)) claimedNodes_.erase({claim.mapped().node, key});
 }
 
 bool LinkReconciler::claimed(const std::string& node, const Machine& machine) const {
@@ -121,7 +121,8 @@ bool LinkReconciler::claimed(const std::string& node, const Machine& machine) co
 
 Task<Next> LinkReconciler::reconcile(std::string key) {
   if (key == kReleaseNodes) releaseNodesIfIdle();
-  if (!unlinked_.contains(key) || claims_.contains(key)) co_return Next::done();
+  const bool written = claims_.contains(key) && claims_.at(key).written;
+  if (!unlinked_.contains(key) || written) co_return Next::done();
   watchNodes();
   const api::Snapshot& snapshot = context_.snapshot;
   if (!snapshot.nodes.complete() || !snapshot.openShiftMachines.complete() ||
@@ -132,6 +133,7 @@ Task<Next> LinkReconciler::reconcile(std::string key) {
   const auto settings = context_.settings.get();
   const policy::Link link =
       policy::findLink(machine, {snapshot, machines_, index_, settings->approval});
+  dropClaim(key);
   const bool news = std::exchange(unlinked_[key], link.ambiguity) != link.ambiguity;
   if (!link.ambiguity.empty()) {
     if (news) {
@@ -148,11 +150,14 @@ Task<Next> LinkReconciler::reconcile(std::string key) {
 
 Task<Next> LinkReconciler::write(Machine machine, api::Meta node, policy::Match match) {
   const std::string key = keyOf(machine);
-  claims_.emplace(key, node.name);
+  claims_[key] = {node.name};
   claimedNodes_.emplace(node.name, key);
   runtime::Write patch = linkWrite(machine, node);
   const runtime::WriteResult result = co_await context_.management.writer.write(std::move(patch));
-  if (!result.done() && result.outcome != Outcome::DryRun) dropClaim(key);
+  // The claim outlasts a failure too: a conflict can be with our own write, whose answer was lost.
+  if (const auto claim = claims_.find(key); claim != claims_.end()) {
+    claim->second.written = result.done() || result.outcome == Outcome::DryRun;
+  }
   if (result.outcome == Outcome::Conflict || result.outcome == Outcome::NotFound) {
     co_return Next::retry();
   }

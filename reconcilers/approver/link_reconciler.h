@@ -20,6 +20,11 @@ class LinkReconciler {
   Task<void> run();
 
  private:
+  struct Claim {
+    std::string node;
+    bool written = false;
+  };
+
   void onMachine(const api::Machine* before, const api::Machine* after);
   void onNode(const api::Node* before, const api::Node* after);
   void wakeNear(const api::Node& node);
@@ -40,8 +45,8 @@ class LinkReconciler {
   policy::LinkIndex index_;
   // Each Machine that awaits a link, with the last ambiguity that was logged for it.
   StringMap unlinked_;
-  // Links that are written but not yet in the cache: Machine to Node, and Node with Machine.
-  StringMap claims_;
+  // Links that may have been written but are not yet in the cache, by Machine and by Node.
+  std::map<std::string, Claim> claims_;
   std::set<std::pair<std::string, std::string>> claimedNodes_;
   Subscription nodes_;
   std::vector<Subscription> subscriptions_;

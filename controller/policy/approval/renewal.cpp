@@ -38,6 +38,17 @@ std::vector<IpRange> egressRanges(std::string_view node, const api::Snapshot& sn
   return ranges;
 }
 
+// An egress range is often the nodes' own subnet. What a Node reports proves nothing for it, but is
+// reason enough not to hand the IP to another.
+std::string otherNodeWith(const Ip& ip, std::string_view node, const ApprovalFacts& facts) {
+  if (facts.settings.isShared(ip)) return "";
+  for (const auto& [name, other] : facts.snapshot.nodes.objects) {
+    const auto has = [&](const api::Address& address) { return address.ip() == ip; };
+    if (name != node && std::ranges::any_of(other.addresses, has)) return "node " + name;
+  }
+  return "";
+}
+
 Verdict askForCertificate(const Csr& csr, const api::Node* node) {
   const auto unavailable = [&](std::string_view cause) {
     Verdict wait = verdict(rules::kCertificateUnavailable, "node {} has no Machine, and {}",
@@ -94,9 +105,11 @@ Verdict compare(const Csr& csr, const api::Identity& current, const ApprovalFact
       object(result, rules::kCertificateDiffers, address, "not in " + result.owner);
       continue;
     }
+    std::string rival = rivalFor(address, node, nullptr, facts);
+    if (rival.empty() && !certified && !contains(egress, IpRange{*ip}))
+      rival = otherNodeWith(*ip, node, facts);
     acceptUncontested(result, address,
-                      certified ? "in " + result.owner : "an egress IP of the node",
-                      rivalFor(address, node, nullptr, facts));
+                      certified ? "in " + result.owner : "an egress IP of the node", rival);
   }
   requireNothingDropped(result, requested,
                         pluginOf(snapshot) == kSdn || pluginOf(snapshot) == kOvn);

@@ -60,7 +60,7 @@ TEST(Settings, AFaultNamesItsLineAndItsCause) {
       {"approval:\n  writedenied: true",
        R"(:2: approval.writedenied: no such setting; did you mean "writeDenied"?)"},
       {"approval:\n  colour: red", "the settings here are writeDenied, firstJoin"},
-      {"inventory:\n  w1: [w1]", ":1: inventory: no such setting"},
+      {"inventory:\n  w1: [w1]", ":1: inventory: this belongs under"},
       {"- approval", ":1: expected a mapping"},
       {"approval: {}\n---\napproval: {}", "a second document"},
       {"approval:\n  rejoin: maybe", ":2: approval.rejoin: expected true or false"},

@@ -163,6 +163,13 @@ TEST(WithoutMachine, Renewal) {
         [](Scene& s) { renewing(s).ips.push_back(ip("192.0.2.50")); }},
        {"an egress IP less", &kCurrentCertificate,
         [](Scene& s) { renewing(s, "OpenShiftSDN").ips.push_back(ip("192.0.2.51")); }},
+       {"another node's IP inside an egress range", &kAddressContested,
+        [](Scene& s) {
+          renewing(s, "OpenShiftSDN");
+          s.node("w2", {"198.51.100.9"});
+          s.subject.ips.emplace_back("198.51.100.9");
+        },
+        "node w2"},
        {"an address that was given to a Machine", &kAddressContested, [](Scene& s) {
           renewing(s);
           s.machine("m2", "w2", {"192.0.2.1"});
