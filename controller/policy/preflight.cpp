@@ -45,16 +45,19 @@ Preflight runPreflight(const api::Snapshot& snapshot, const PreflightInputs& inp
   Preflight result{.platform = facts.platform,
                    .standing = standingOf(snapshot, facts.platform),
                    .switchBy = facts.switchBy};
+  std::map<Severity, std::vector<Finding>> bySeverity;
   for (const preflight::Rule& rule : preflight::allRules()) {
     preflight::Review review(rule.id);
     rule.check(facts, review);
     result.outcomes.push_back(review.outcome());
     for (Finding& finding : review.findings()) {
       finding.accepted = accepted.contains(finding.rule) || accepted.contains(finding.id());
-      result.findings.push_back(std::move(finding));
+      bySeverity[finding.severity].push_back(std::move(finding));
     }
   }
-  std::ranges::stable_sort(result.findings, {}, &Finding::severity);
+  for (auto& [severity, findings] : bySeverity) {
+ std::ranges::move(findings, std::back_inserter(result.findings));
+}
   return result;
 }
 

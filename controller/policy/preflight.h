@@ -34,6 +34,8 @@ enum class OAuthToken {
   // An operator with credentials of its own drives the switch.
   Watching,
   Driving,
+  // As with a dump.
+  Unknown,
 };
 
 // What the rules know beside the cluster.

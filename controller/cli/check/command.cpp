@@ -84,6 +84,7 @@ void readDump(const Strings& paths, Evidence& evidence) {
   for (const Round round : reconcilers::kRounds)
     dump.fill(preflightFeeds(evidence.snapshot, round));
   dump::assumeNoMachines(evidence.inputs.approval, evidence.snapshot);
+  evidence.inputs.oauthToken = policy::OAuthToken::Unknown;
   // Ages are those of the day on which the dump was taken.
   evidence.inputs.now = dump.takenAt().value_or(evidence.inputs.now);
   evidence.result.source =

@@ -124,15 +124,17 @@ Json reasonsByRule(const policy::Preflight& preflight, Outcome wanted) {
 }
 
 // In rules, as the findings are shown.
-std::string verdictOf(const policy::Preflight& preflight) {
+std::string verdictOf(const Result& result) {
+ const policy::Preflight& preflight = result.preflight;
   std::set<std::string_view> blockers;
   std::set<std::string_view> warnings;
   for (const Finding& finding : preflight.findings) {
     if (finding.blocks()) blockers.insert(finding.rule);
     if (finding.severity == Severity::Warning && !finding.accepted) warnings.insert(finding.rule);
   }
-  Strings parts{blockers.empty() ? "No blocker found"
-                                 : "Do not switch:  " + countOf(blockers.size(), "blocker")};
+  const char* clear = result.nodes > 0 ? "No blocker found" : "Too little to judge by";
+  Strings parts{blockers.empty() ? clear
+                                 : "Do not switch: " + countOf(blockers.size(), "blocker")};
   if (!warnings.empty()) parts.push_back(countOf(warnings.size(), "warning"));
   if (const size_t gaps = preflight.notChecked().size(); gaps > 0) {
     parts.push_back(countOf(gaps, "rule") + " not checked");
@@ -178,7 +180,7 @@ Json summarize(const Result& result, size_t shown) {
   for (const Group& group : groupsOf(preflight.findings)) groups.push(summarizeGroup(group, shown));
   const char* tone = preflight.notChecked().empty() ? "good" : "warn";
   return Json::object({{"title", "Preflight"},
-                       {"verdict", verdictOf(preflight)},
+                       {"verdict", verdictOf(result)},
                        {"tone", preflight.blockers().empty() ? tone : "bad"},
                        {"platform", describePlatform(result)},
                        {"standing", nameOf(preflight.standing)},

@@ -53,7 +53,7 @@ class Chooser {
       return (file.place.layout == Layout::Loose && mustGather_) ||
              (file.place.layout == Layout::PodFolder && podLists.contains(file.place.ns));
     });
-    std::ranges::stable_sort(files_, {}, &File::name);
+    std::ranges::sort(files_, {}, &File::name);
     return std::move(files_);
   }
 

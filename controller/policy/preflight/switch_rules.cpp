@@ -135,6 +135,10 @@ void upgradeInProgress(const Facts& facts, Review& review) {
 
 void oauthToken(const Facts& facts, Review& review) {
   if (facts.inputs.oauthToken == OAuthToken::No) return;
+  if (facts.inputs.oauthToken == OAuthToken::Unknown) {
+    if (!facts.platform.openShift) return review.doesNotApply("the cluster is not OpenShift");
+    return review.cannotCheck("a dump does not show how you sign in");
+  }
   const bool driving = facts.inputs.oauthToken == OAuthToken::Driving;
   review.report(
       {.severity = driving ? Severity::Blocker : Severity::Warning,

@@ -135,7 +135,8 @@ std::vector<Case> switchCases() {
        change("ClusterVersion", "version", "spec: {desiredUpdate: {version: 4.11.58}}")},
       {"oauth-token", "blocker", stack, "", "auth/kubeconfig", "", policy::OAuthToken::Driving},
       {"oauth-token", "warning", stack, "", "", "", policy::OAuthToken::Watching},
-      {"oauth-token", "passed", stack},
+      {"oauth-token", "not checked", stack, "", "", "", policy::OAuthToken::Unknown},
+{"oauth-token", "passed", stack},
   };
 }
 
