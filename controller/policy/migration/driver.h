@@ -83,7 +83,7 @@ class Driver {
   [[nodiscard]] virtual Work handOver(const Situation& situation) const = 0;
 
   // Asked first in each decision; the other answers may rely on what it has worked out.
-  virtual const Rollout& rollout(const Situation& situation) = 0;
+  virtual const NodeRollout& rollout(const Situation& situation) = 0;
   // Of Waiting nodes. Taken only while every gate is green and the step is allowed, or by force.
   [[nodiscard]] virtual Actions release(const Situation& situation, const Strings& nodes) const = 0;
   // What Updating nodes need in order to finish. Taken even in a hold. It is `calm` while every

@@ -178,7 +178,7 @@ Work OpenShiftDriver::handOver(const Situation& situation) const {
   return work;
 }
 
-const Rollout& OpenShiftDriver::rollout(const Situation& situation) {
+const NodeRollout& OpenShiftDriver::rollout(const Situation& situation) {
   const bool switched = begun(situation) && situation.status.baselineTaken != WallTime();
   NameSet unrendered;
   for (const auto& [name, pool] : snapshot_.pools.objects) {

@@ -25,7 +25,7 @@ class OpenShiftDriver final : public Driver {
   [[nodiscard]] std::vector<Stage> stages(const Situation& situation) const override;
   [[nodiscard]] Work makeSwitch(const Situation& situation) const override;
   [[nodiscard]] Work handOver(const Situation& situation) const override;
-  const Rollout& rollout(const Situation& situation) override;
+  const NodeRollout& rollout(const Situation& situation) override;
   [[nodiscard]] Actions release(const Situation& situation, const Strings& nodes) const override;
   [[nodiscard]] NodeDelay delayOf(const api::Node& node) const override;
   [[nodiscard]] Actions finish(const Situation& situation) const override;
@@ -36,7 +36,7 @@ class OpenShiftDriver final : public Driver {
 
   const api::Snapshot& snapshot_;
   const api::Table<api::Workload>& ccmDaemonSets_;
-  Rollout rollout_;
+  NodeRollout rollout_;
   NameSet changedNodes_;
   bool poolsChanged_ = true;
   // The pools whose target does not have the switch in it yet.

@@ -92,7 +92,7 @@ class Pass {
 
   bool begun_;
   // Null while the driver's tables cannot be believed.
-  const Rollout* rollout_ = nullptr;
+  const NodeRollout* rollout_ = nullptr;
   Concerns concerns_;
   Judgement judgement_;
   // Of the phase Switch or Handover.

@@ -2,7 +2,7 @@
 
 namespace ccmigrate::policy {
 
-void Rollout::set(const std::string& node, NodeState state, bool controlPlane) {
+void NodeRollout::set(const std::string& node, NodeState state, bool controlPlane) {
   if (stateOf(node) == NodeState::Switched) --progress_.switched;
   states_.erase(node);
   for (NameSet* index : {&waitingWorkers_, &updating_, &controlPlane_}) index->erase(node);
@@ -18,7 +18,7 @@ void Rollout::set(const std::string& node, NodeState state, bool controlPlane) {
   progress_.updating = static_cast<int64_t>(updating_.size());
 }
 
-NodeState Rollout::stateOf(const std::string& node) const {
+NodeState NodeRollout::stateOf(const std::string& node) const {
   const auto found = states_.find(node);
   return found == states_.end() ? NodeState::Apart : found->second;
 }

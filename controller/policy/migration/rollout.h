@@ -18,7 +18,7 @@ enum class NodeState {
 };
 
 // Where each node stands, indexed so that no question needs a walk over the cluster.
-class Rollout {
+class NodeRollout {
  public:
   void set(const std::string& node, NodeState state, bool controlPlane);
 

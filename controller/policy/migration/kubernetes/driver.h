@@ -50,7 +50,7 @@ class KubernetesDriver final : public Driver {
   [[nodiscard]] std::vector<Stage> stages(const Situation& situation) const override;
   [[nodiscard]] Work makeSwitch(const Situation& situation) const override;
   [[nodiscard]] Work handOver(const Situation& situation) const override;
-  const Rollout& rollout(const Situation& situation) override;
+  const NodeRollout& rollout(const Situation& situation) override;
   [[nodiscard]] Actions release(const Situation& situation, const Strings& nodes) const override;
   [[nodiscard]] Actions tend(const Situation& situation, bool calm) const override;
   [[nodiscard]] NodeDelay delayOf(const api::Node& node) const override;
@@ -72,7 +72,7 @@ class KubernetesDriver final : public Driver {
   std::function<void(const NameSet&)> watchPods_;
   // rollout() renews it.
   std::optional<Owners> owners_;
-  Rollout rollout_;
+  NodeRollout rollout_;
   // The nodes that carry any mark of a release, and those whose kubelets are external.
   NameSet marked_;
   NameSet switched_;

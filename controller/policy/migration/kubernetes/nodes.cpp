@@ -44,7 +44,7 @@ void KubernetesDriver::note(const api::Node* before, const api::Node* after) {
   rollout_.set(name, isSwitched(*after) ? NodeState::Switched : pending, after->isControlPlane());
 }
 
-const Rollout& KubernetesDriver::rollout(const Situation& situation) {
+const NodeRollout& KubernetesDriver::rollout(const Situation& situation) {
   if (!owners_) owners_.emplace(snapshot_, tables_.leases);
   planDrains(situation);
   return rollout_;
