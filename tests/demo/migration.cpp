@@ -9,7 +9,14 @@ namespace {
 using testing::OpenShift;
 
 constexpr size_t kNodeCount = 4;
-constexpr const char* kFix = "[Networking]\ninternal-network-name = machines\n";
+constexpr const char* kFix = R"(
+    data:
+      config: |
+        [Global]
+        secret-name = openstack-credentials
+        secret-namespace = kube-system
+        [Networking]
+        internal-network-name = machines)";
 
 testing::ClusterShape fragileCluster() {
   return {.version = "4.11.58",
@@ -45,12 +52,13 @@ void playBareGate() {
       "of Red Hat bug 2029034; its report names no cause, and this is a plausible one.");
 }
 
-void forceTheStart(OpenShift& cluster) {
+void forceTheStart(OpenShift& cluster, const testing::Operator& running) {
   say("The preflight names the cause. Suppose the administrator overrules it.");
   type(cluster,
        {"ccmigrate", "start", "--yes", "--accept=node-ip-unpinned", "--soak=5s", "--settle=1s"});
   const auto heldAfterSwitch = [&] {
-    return cluster.record().ccmRuns && phaseOf(cluster).ends_with("HELD");
+    return cluster.record().ccmRuns && phaseOf(cluster).ends_with("HELD") &&
+           running.metric("ccmigrate_route_healthy", {{"route", "console"}}) == 0;
   };
   watch(cluster, heldAfterSwitch, [&] { return phaseOf(cluster); });
   type(cluster, {"ccmigrate", "status"}, 1);
@@ -60,23 +68,21 @@ void forceTheStart(OpenShift& cluster) {
 void mendTheCloudConfig(OpenShift& cluster) {
   heading("3. The fix");
   say("The routes are down, but the pools are paused and no node has rebooted. From 4.11 the CCM "
-      "can be told which network is the internal one. Two lines go into the cloud config:");
-  quote(kFix);
-  const testing::Scratch scratch;
-  Json patch;
-  patch.child("data").set("config", std::string(testing::kStockCloudConfig) + kFix);
+      "can be told which network is the internal one. The last two lines are new:");
   type(cluster, {"kubectl", "-n", "openshift-config", "patch", "configmap", "cloud-provider-config",
-                 "--patch-file", scratch.write("fix.json", patch.dump())});
+                 "--patch", kFix});
   say("On this release the CCM reads its config only as it starts.");
-  type(cluster, {"kubectl", "-n", testing::kCcmNamespace, "delete", "pods", "--all"});
+  type(cluster,
+       {"kubectl", "-n", testing::kCcmNamespace, "delete", "pods", "--all", "--output=name"});
 }
 
 void playWithCcmigrate() {
   OpenShift cluster(fragileCluster());
   const auto running = cluster.ccmigrate().startOperator({});
   heading("2. The same cluster, with ccmigrate");
+  say("`ccmigrate run` is at work in the background, as the operator's pod would be.");
   type(cluster, {"ccmigrate", "check"}, 1);
-  forceTheStart(cluster);
+  forceTheStart(cluster, *running);
   mendTheCloudConfig(cluster);
   watch(cluster, [&] { return phaseOf(cluster) == "Completed"; }, [&] { return phaseOf(cluster); });
   type(cluster, {"ccmigrate", "status"});

@@ -86,14 +86,6 @@ void heading(std::string_view title) {
 
 void say(std::string_view text) { show(std::string(trim(cli::wrapped(text))) + "\n\n"); }
 
-void quote(std::string_view text) {
-  std::string indented;
-  for (const std::string_view line : split(trim(text), '\n')) {
-    indented += fmt::format("    {}\n", line);
-  }
-  show(indented + "\n");
-}
-
 void require(bool holds, std::string_view expectation) {
   if (!holds) throw Error("the demo expected that {}", expectation);
 }

@@ -13,8 +13,6 @@ namespace ccmigrate::demo {
 void heading(std::string_view title);
 // A paragraph, with time to read it when a person is watching.
 void say(std::string_view text);
-// Indented, as the content of a file.
-void quote(std::string_view text);
 void require(bool holds, std::string_view expectation);
 
 // Shows a command line, runs it against the cluster and shows its output. The first word is
