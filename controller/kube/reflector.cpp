@@ -11,6 +11,14 @@ namespace {
 constexpr api::Resource kDefinitions{"apiextensions.k8s.io", "v1", "customresourcedefinitions",
                                      "CustomResourceDefinition"};
 
+struct Definition {
+  api::Meta meta;
+
+  bool operator==(const Definition&) const = default;
+};
+
+void decode(JsonView /*json*/, Definition& /*definition*/) {}
+
 class Reflector {
  public:
   Reflector(Client& client, Clock& clock, Random& random, metrics::Registry& registry,
@@ -69,21 +77,32 @@ class Reflector {
   // Watching for the CRD keeps an idle operator quiet, and sees a new one at once. The watch's own
   // end, after some minutes, covers an API that arrives without a CRD.
   Task<void> untilDefined() {
-    Signal defined;
-    co_await race(defined.wait(), watchDefinition(defined));
-  }
+    api::Table<Definition> table({.resource = kDefinitions,
+                                  .name = feed_.selection().resource.fullName(),
+                                  .metadataOnly = true});
+    api::TableFeed<Definition> definitions(table);
+    // A watch without a resourceVersion would do, but 1.34 refuses that on an etcd as old as
+    // Debian's.
+    const std::optional<ListEnd> end = co_await list(client_, definitions);
+    if (!end) co_return;
+    if (table.one() != nullptr) co_return noteDefinition(table.one()->meta.uid);
 
-  Task<void> watchDefinition(Signal& defined) {
-    const api::Selection definition{.resource = kDefinitions,
-                                    .name = feed_.selection().resource.fullName(),
-                                    .metadataOnly = true};
+    Signal defined;
     const WatchHandlers handlers{.onObject = [&](bool, JsonView object) {
-      // A CRD is served a moment after it is made, so the next attempts come quickly again.
-      const std::string_view uid = object["metadata"]["uid"].text();
-      if (std::exchange(definitionUid_, std::string(uid)) != uid) recovery_.reset();
+      noteDefinition(object["metadata"]["uid"].string());
       defined.notify();
     }};
-    co_await watch(client_, clock_, random_, definition, "", handlers);
+    co_await race(defined.wait(), watchDefinition(table.selection, end->resourceVersion, handlers));
+  }
+
+  Task<void> watchDefinition(const api::Selection& definition, std::string version,
+                             const WatchHandlers& handlers) {
+    co_await watch(client_, clock_, random_, definition, std::move(version), handlers);
+  }
+
+  // A CRD is served a moment after it is made, so the next attempts come quickly again.
+  void noteDefinition(const std::string& uid) {
+    if (std::exchange(definitionUid_, uid) != uid) recovery_.reset();
   }
 
   Client& client_;

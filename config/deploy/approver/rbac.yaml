@@ -68,7 +68,7 @@ rules:
 # To see a missing API arrive.
 - apiGroups: [apiextensions.k8s.io]
   resources: [customresourcedefinitions]
-  verbs: [watch]
+  verbs: [list, watch]
 # Its own Events and status.
 - apiGroups: [events.k8s.io]
   resources: [events]

@@ -112,7 +112,7 @@ TEST_F(Runtime, AMissingKindIsAwaitedWithoutPolling) {
   play({{4min,
          [&] {
            EXPECT_EQ(pools.availability, Availability::Absent);
-           EXPECT_LE(requestsWith("limit="), 3);
+           EXPECT_LE(requestsWith("machineconfigpools?limit="), 3);
            server.refusals.clear();
            server.create("/apis/apiextensions.k8s.io/v1/customresourcedefinitions",
                          named(resource));
