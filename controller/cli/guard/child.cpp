@@ -43,6 +43,14 @@ bool isProgram(const std::string& path) {
          access(path.c_str(), X_OK) == 0;
 }
 
+bool isOnPath(const std::string& program) {
+  const std::string path = environmentVariable("PATH");
+  const auto folders = split(path.empty() ? "/bin:/usr/bin" : std::string_view(path), ':');
+  return std::ranges::any_of(folders, [&](std::string_view folder) {
+    return isProgram(fmt::format("{}/{}", folder.empty() ? "." : folder, program));
+  });
+}
+
 // Asio leaves its sockets open across exec. Other descriptors must stay: `helm -f <(...)`.
 void closeSockets(posix_spawn_file_actions_t& actions) {
   DIR* folder = opendir("/proc/self/fd");
@@ -60,22 +68,16 @@ void closeSockets(posix_spawn_file_actions_t& actions) {
 }  // namespace
 
 void Child::requireProgram(const std::string& program) {
-  if (program.find('/') != std::string::npos) {
-    if (isProgram(program)) return;
-    throw Error("cannot run {}: it is not an executable file", shorten(program, 100));
-  }
-  const std::string path = environmentVariable("PATH");
-  for (const std::string_view folder :
-       split(path.empty() ? "/bin:/usr/bin" : std::string_view(path), ':')) {
-    if (isProgram(fmt::format("{}/{}", folder.empty() ? "." : folder, program))) return;
-  }
+  const bool isPath = program.find('/') != std::string::npos;
+  if (isPath ? isProgram(program) : isOnPath(program)) return;
   // What follows a space may be the command's arguments, and so a secret.
-  const size_t space = program.find(' ');
-  if (space == std::string::npos) throw Error("cannot run {}: it is not on PATH", program);
-  throw Error(
-      "cannot run \"{} ...\": it is not on PATH; give the command without quotes around it, "
-      "or as: sh -c 'COMMAND'",
-      program.substr(0, space));
+  if (const size_t space = program.find(' '); space != std::string::npos) {
+    throw Error(
+        "cannot run \"{} ...\": there is no such program; give the command without quotes "
+        "around it, or as: sh -c 'COMMAND'",
+        program.substr(0, space));
+  }
+  throw Error("cannot run {}: it is not {}", program, isPath ? "an executable file" : "on PATH");
 }
 
 Child::Child(Strings arguments, Output output) {
@@ -89,7 +91,7 @@ Child::Child(Strings arguments, Output output) {
   if (output == Output::ToStandardError) {
     posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
   }
-  // We may ignore SIGPIPE, and pipelines rely on it.
+  // We ignore SIGPIPE, and pipelines rely on it.
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   sigset_t defaults;
@@ -119,6 +121,8 @@ void Child::signal(int number) const {
 }
 
 StopSignals::StopSignals() {
+  // A reader of our output that goes away must not keep the undo from running.
+  std::signal(SIGPIPE, SIG_IGN);
   struct sigaction action{};
   action.sa_sigaction = noteSignal;
   action.sa_flags = SA_SIGINFO | SA_RESTART;

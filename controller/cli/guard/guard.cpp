@@ -57,6 +57,13 @@ Task<Exit> guard(Session& session, GuardOptions options) {
   GuardPlan plan = planOf(std::move(options));
   // The watches would go on trying a cluster that cannot be reached.
   co_await session.client().get("/api");
+  const bool oauth = co_await session.usesOAuthToken();
+  if (oauth) {
+    printProgress(
+        wrapped("warning: you are signed in with an OAuth token. An outage of the kind that guard "
+                "looks for can lock out both guard and --undo; prefer the installer's "
+                "certificate kubeconfig."));
+  }
   const GuardReport report = co_await runGuarded(session, std::move(plan));
   if (session.options().output == "json") {
     printLine(toJson(report).pretty());

@@ -40,7 +40,18 @@ bool mustFinish(const Concern& concern, const GuardFacts& facts) {
           facts.uninitialized.contains(concern.id.substr(kJoining.size())));
 }
 
+bool movesAnAddress(const Concern& concern) {
+  return concern.id.starts_with("node-address:") || concern.id.starts_with("load-balancer:");
+}
+
 GuardVerdict regressed(Concerns concerns) { return {State::Regressed, "", std::move(concerns)}; }
+
+// A route can turn red a moment before the address whose move has killed it.
+GuardVerdict regressed(Judgement judgement) {
+  std::erase_if(judgement.pending, std::not_fn(movesAnAddress));
+  append(judgement.pending, std::move(judgement.red));
+  return regressed(std::move(judgement.pending));
+}
 
 }  // namespace
 
@@ -65,7 +76,7 @@ Concerns GuardJudge::weigh(const GuardFacts& facts) const {
       concern.patience = std::min(concern.patience, grace());
     } else if (upgrading && (kind == "operator-degraded" || kind == "unreadable")) {
       concern.patience = deadline(facts.motion.rollouts);
-    } else if (upgrading && kind != "node-address" && kind != "load-balancer") {
+    } else if (upgrading && !movesAnAddress(concern)) {
       concern.patience = std::max(concern.patience, grace());
     }
   }
@@ -120,7 +131,7 @@ std::string GuardJudge::doubt(const GuardFacts& facts, const Judgement& judgemen
 
 GuardVerdict GuardJudge::whileCommandRuns(const GuardFacts& facts) {
   Judgement judgement = patience_.judge(weigh(facts), rules_.accepted, facts.now);
-  return judgement.red.empty() ? GuardVerdict() : regressed(std::move(judgement.red));
+  return judgement.red.empty() ? GuardVerdict() : regressed(std::move(judgement));
 }
 
 GuardVerdict GuardJudge::afterCommand(const GuardFacts& facts) {
@@ -128,7 +139,7 @@ GuardVerdict GuardJudge::afterCommand(const GuardFacts& facts) {
   Concerns concerns = weigh(facts);
   append(concerns, stalled(rollouts));
   Judgement judgement = patience_.judge(std::move(concerns), rules_.accepted, facts.now);
-  if (!judgement.red.empty()) return regressed(std::move(judgement.red));
+  if (!judgement.red.empty()) return regressed(std::move(judgement));
 
   // A rollout can begin late, when the command has only asked an operator or GitOps for it.
   if (!rollouts.empty() || facts.motion.revisions != revisions_) stillSince_.reset();
@@ -143,16 +154,16 @@ GuardVerdict GuardJudge::afterCommand(const GuardFacts& facts) {
   std::string waitingFor = doubt(facts, judgement, end - settle, settle);
   if (waitingFor.empty()) return {State::Healthy};
   if (facts.now - end < deadline({}) + settle) return {.waitingFor = std::move(waitingFor)};
-  return regressed({{.id = "unsettled",
-                     .message = fmt::format("{} after the soak, guard still waits for {}",
-                                            formatDuration(deadline({})), waitingFor),
-                     .remedy = "Find out why it comes and goes.",
-                     .acceptable = false}});
+  return regressed(Concerns{{.id = "unsettled",
+                             .message = fmt::format("{} after the soak, guard still waits for {}",
+                                                    formatDuration(deadline({})), waitingFor),
+                             .remedy = "Find out why it comes and goes.",
+                             .acceptable = false}});
 }
 
 GuardVerdict GuardJudge::afterFailure(const GuardFacts& facts, Instant failed) {
   Judgement judgement = patience_.judge(weigh(facts), rules_.accepted, facts.now);
-  if (!judgement.red.empty()) return regressed(std::move(judgement.red));
+  if (!judgement.red.empty()) return regressed(std::move(judgement));
   if (facts.now - failed < kShortestSoak) return {};
   std::string waitingFor = doubt(facts, judgement, failed, 0s);
   if (waitingFor.empty() || facts.now - failed > grace() + kShortestSoak) return {State::Healthy};
