@@ -96,6 +96,9 @@ struct Operator::Parts {
     if (options.longRunning && options.migrations) {
       tasks.spawn(reconcilers::runBootstrapCaCheck(shared));
     }
+    if (!options.dryRun) {
+      tasks.spawn(reconcilers::runOperatorStatus(shared, options.status, options.migrations));
+    }
     co_await tasks.run();
   }
 

@@ -7,6 +7,7 @@
 #include "controller/cli/machine_source.h"
 #include "controller/cli/session.h"
 #include "controller/runtime/election.h"
+#include "reconcilers/operator_status.h"
 
 namespace ccmigrate::cli {
 
@@ -24,6 +25,7 @@ struct OperatorOptions {
   MachineSource machines;
   // Approvals in flight at once.
   size_t parallelWrites = 16;
+  reconcilers::OperatorStatusOptions status;
 };
 
 // The caches, the Lease and the reconcilers, as `run` and `step` use them.

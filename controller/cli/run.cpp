@@ -1,5 +1,7 @@
 #include <memory>
 
+#include "controller/api/cluster_operator.h"
+#include "controller/base/file.h"
 #include "controller/base/log.h"
 #include "controller/cli/commands.h"
 #include "controller/cli/operator.h"
@@ -20,6 +22,8 @@ struct RunOptions {
   std::string address = StockApproverFlags::metricsAddress(":9577");
   std::string certificateFile;
   std::string keyFile;
+  std::string clusterOperator = api::kClusterOperatorName;
+  bool withoutClusterOperator = false;
 };
 
 void chooseComponents(std::string_view list, OperatorOptions& options) {
@@ -29,6 +33,13 @@ void chooseComponents(std::string_view list, OperatorOptions& options) {
   if (names.empty() || names.size() != size_t{options.approver} + size_t{options.migrations}) {
     throw Error("--components takes approver, migration or both with a comma, not \"{}\"", list);
   }
+}
+
+reconcilers::OperatorStatusOptions statusOptions(const RunOptions& options) {
+  const std::string release = environmentVariable("RELEASE_VERSION");
+  return {.name = options.withoutClusterOperator ? "" : options.clusterOperator,
+          .version = release.empty() ? std::string(split(versionText(), ' ').at(1)) : release,
+          .ns = environmentVariable("POD_NAMESPACE")};
 }
 
 http::Page pageAt(std::string_view path, metrics::Registry& registry, const Operator& instance) {
@@ -47,6 +58,7 @@ Task<Exit> run(Session& session, RunOptions options) {
   if (options.certificateFile.empty() != options.keyFile.empty()) {
     throw Error("--metrics-cert-file and --metrics-key-file go together");
   }
+  options.operatorOptions.status = statusOptions(options);
   options.stock.apply(options.operatorOptions);
   reconcilers::SettingsReloader reloader(session.options().settingsFile, session.metrics());
   session.allowMissingSettingsFile();
@@ -85,6 +97,10 @@ Command runCommand() {
                   {"--dry-run", "Decide, log and count, but write nothing", &operation.dryRun},
                   {"--leader-elect", "Act only while holding the Lease kube-system/ccmigrate",
                    &operation.leaderElect},
+                  {"--cluster-operator-name", "The ClusterOperator to keep on OpenShift",
+                   &options->clusterOperator, "NAME"},
+                  {"--disable-status-controller", "Keep no ClusterOperator",
+                   &options->withoutClusterOperator},
                   {"--metrics-bind-address", "Where to serve metrics and health; 0 for nowhere",
                    &options->address, "HOST:PORT"},
                   {"--metrics-cert-file",

@@ -5,6 +5,7 @@
 #include "controller/cli/commands.h"
 #include "controller/cli/migration/ccm/errands.h"
 #include "controller/cli/migration/remote.h"
+#include "controller/cli/migration/upgrade.h"
 #include "controller/cli/migration/view.h"
 #include "controller/cli/terminal.h"
 #include "controller/policy/concern.h"
@@ -27,6 +28,11 @@ void requireUnderWay(const api::CloudMigration& migration) {
 
 Task<Exit> accept(Session& session, Strings ids) {
   for (const std::string& id : ids) checkAcceptId(id);
+  const std::optional<StoredMigration> existing = co_await findMigration(session);
+  if (!existing) {
+    const bool accepted = co_await acceptForUpgrade(session, ids);
+    if (accepted) co_return Exit::Yes;
+  }
   const StoredMigration before = co_await requireMigration(session);
   requireUnderWay(before);
   if (contains(ids, policy::kGateForfeitsUpgrades) &&
