@@ -42,7 +42,8 @@ endforeach()
 
 # The demo checks its own story.
 add_test(NAME e2e_demo COMMAND demo)
-set_tests_properties(e2e_demo PROPERTIES LABELS e2e TIMEOUT 900)
+add_test(NAME e2e_demo_guard COMMAND demo guard)
+set_tests_properties(e2e_demo e2e_demo_guard PROPERTIES LABELS e2e TIMEOUT 900)
 
 target_sources(unit_mutation PRIVATE fuzz/targets.cpp)
 

@@ -15,6 +15,7 @@ struct Scenario {
 // The first is the default.
 constexpr auto kScenarios = std::to_array<Scenario>({
     {"migration", demo::playMigration},
+    {"guard", demo::playGuard},
 });
 
 const Scenario& findScenario(std::string_view name) {

@@ -4,5 +4,6 @@
 namespace ccmigrate::demo {
 
 void playMigration();
+void playGuard();
 
 }  // namespace ccmigrate::demo

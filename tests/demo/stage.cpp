@@ -100,6 +100,26 @@ void type(OpenShift& cluster, const Strings& words, int expectedExit) {
           fmt::format("this command would exit {}, not {}", expectedExit, outcome.exit));
 }
 
+void typeAndFollow(const testing::Ccmigrate& product, const Strings& words, int expectedExit) {
+  show(cli::styled(Style::Bold, commandLine(words)) + "\n");
+  testing::Launch launch = product.launch({words.begin() + 1, words.end()});
+  // One stream keeps progress and results in order.
+  launch.arguments.insert(launch.arguments.begin(), {"sh", "-c", R"(exec "$0" "$@" 2>&1)"});
+  testing::Process process(launch);
+  size_t shown = 0;
+  const auto step = [&] {
+    const bool last = !process.running();
+    const std::string text = process.out();
+    cli::print(text.substr(std::exchange(shown, text.size())));
+    std::fflush(stdout);
+    return last;
+  };
+  require(testing::eventually(step), "this command would end");
+  cli::printLine();
+  require(process.wait().exit == expectedExit,
+          fmt::format("this command would exit {}", expectedExit));
+}
+
 void watch(OpenShift& cluster, const std::function<bool()>& done,
            const std::function<std::string()>& note) {
   cli::printLine(cli::styled(Style::Dim, "  time  console  login    canary   done  rebooting"));

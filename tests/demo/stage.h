@@ -18,6 +18,8 @@ void require(bool holds, std::string_view expectation);
 // Shows a command line, runs it against the cluster and shows its output. The first word is
 // "ccmigrate" or a program on PATH.
 void type(testing::OpenShift& cluster, const Strings& words, int expectedExit = 0);
+// The same for a ccmigrate command that takes a while: its output is shown as it comes.
+void typeAndFollow(const testing::Ccmigrate& product, const Strings& words, int expectedExit);
 
 // Prints a line whenever the routes, the nodes or `note` change, until `done`. The routes are
 // visited with curl, as by a user.
