@@ -24,8 +24,8 @@ std::string bracketed(const std::string& host) {
 
 // Servers and people write these bare in a path or query, and Go's client lets them.
 std::string escapeStrays(std::string_view text) {
-  const size_t authority = text.find("//");
-  const size_t path = authority == std::string_view::npos ? 0 : text.find('/', authority + 2);
+  size_t path = std::min(text.find_first_of("/?#"), text.size());
+  if (text.substr(path).starts_with("//")) path = text.find_first_of("/?#", path + 2);
   std::string escaped;
   for (size_t i = 0; i < text.size(); ++i) {
     const bool stray = static_cast<unsigned char>(text[i]) > 127 ||
@@ -44,9 +44,15 @@ Url fromParts(const urls::url_view_base& parts) {
       std::ranges::any_of(url.address.host, unfit)) {
     throw Error("it is not of the form SCHEME://HOST[:PORT]");
   }
-  url.address.port = parts.port().empty() ? defaultPort(url.scheme) : parts.port_number();
-  if (url.address.port == 0 && !parts.port().empty()) throw Error("its port is not 1 to 65535");
   url.target = std::string(parts.encoded_target());
+  url.address.port = defaultPort(url.scheme);
+  // Boost.URL 1.81 wraps a port that is too large, and reads the letters of one as the path.
+  const bool pathFits = url.target.empty() || url.target[0] == '/' || url.target[0] == '?';
+  if (!parts.port().empty() || !pathFits) {
+    const int64_t port = parseInteger(std::string(parts.port())).value_or(0);
+    if (port < 1 || port > UINT16_MAX || !pathFits) throw Error("its port is not 1 to 65535");
+    url.address.port = static_cast<int>(port);
+  }
   url.user = parts.user();
   url.password = parts.password();
   return url;

@@ -15,6 +15,20 @@ prometheus::Labels labelsOf(const char* traffic, const http::Route& route) {
           {"proxy", route.proxy ? route.proxy->origin() : withoutProxy}};
 }
 
+config::ProxyRules rulesOf(const api::Proxy* proxy) {
+  if (proxy == nullptr) return {};
+  return {proxy->httpsProxy, proxy->httpProxy, proxy->noProxy};
+}
+
+std::string describe(http::ProxyRouter& router, const config::ClusterAccess& access) {
+  const http::Route api = router.routeTo(access.server, access.proxyUrl);
+  const http::Route probes = router.usualRouteForProbes(access.proxyUrl);
+  if (api != probes)
+    return fmt::format("API requests go {}; probes go {}.", api.text(), probes.text());
+  if (api.source == config::ProxySource::None) return {};
+  return fmt::format("API requests and probes go {}.", api.text());
+}
+
 }  // namespace
 
 Task<void> followOpenShiftProxy(runtime::Caches& caches, api::Snapshot& snapshot,
@@ -27,10 +41,7 @@ Task<void> followOpenShiftProxy(runtime::Caches& caches, api::Snapshot& snapshot
   const Subscription proxyWatch = caches.watch(snapshot.proxy, wake);
   Subscription bundleWatch;
   while (true) {
-    config::ProxyRules rules;
-    if (const api::Proxy* proxy = snapshot.proxy.one()) {
-      rules = {proxy->httpsProxy, proxy->httpProxy, proxy->noProxy};
-    }
+    config::ProxyRules rules = rulesOf(snapshot.proxy.one());
     // The bundle is a quarter of a megabyte, and most clusters have no proxy.
     if (rules.httpsProxy.empty() && rules.httpProxy.empty()) {
       bundleWatch.reset();
@@ -55,6 +66,16 @@ Subscription reportProxies(metrics::Registry& registry, http::ProxyRouter& route
              &metrics.info.Add(labelsOf("probes", forProbes), 1.0)};
     metrics.fallback.Set(transport.fellBack() ? 1 : 0);
   });
+}
+
+std::string describeProxies(http::ProxyRouter router, const kube::ApiTransport& transport,
+                            const api::Snapshot& snapshot) {
+  std::string here = describe(router, transport.access());
+  router.setOpenShift(rulesOf(snapshot.proxy.one()), {});
+  const std::string inOperator = describe(router, transport.access());
+  if (inOperator == here) return here;
+  return fmt::format("{} Under `ccmigrate run`: {}", here.empty() ? "None for this command." : here,
+                     inOperator);
 }
 
 }  // namespace ccmigrate::reconcilers

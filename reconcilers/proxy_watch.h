@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 #include "controller/base/subscription.h"
 #include "controller/base/task.h"
 
@@ -29,5 +31,10 @@ Task<void> followOpenShiftProxy(runtime::Caches& caches, api::Snapshot& snapshot
 // Keeps the metrics of the proxy in force true.
 [[nodiscard]] Subscription reportProxies(metrics::Registry& registry, http::ProxyRouter& router,
                                          const kube::ApiTransport& transport);
+
+// What is in force for this process and from where, and what the cluster's Proxy object would
+// change for the operator. Empty when no source says anything. Never a password.
+std::string describeProxies(http::ProxyRouter router, const kube::ApiTransport& transport,
+                            const api::Snapshot& snapshot);
 
 }  // namespace ccmigrate::reconcilers

@@ -4,7 +4,7 @@
 
 #include <openssl/err.h>
 #include <openssl/pem.h>
-#include <openssl/x509.h>
+#include <openssl/x509v3.h>
 
 #include "controller/base/text.h"
 
@@ -78,12 +78,23 @@ std::string toPem(const Certificates& certificates) {
   });
 }
 
+void addAuthorities(X509_STORE* store, const Certificates& authorities) {
+  for (const auto& authority : authorities) X509_STORE_add_cert(store, authority.native());
+  X509_STORE_set_flags(store, X509_V_FLAG_PARTIAL_CHAIN);
+  X509_STORE_set_check_issued(store, [](X509_STORE_CTX*, X509* subject, X509* issuer) {
+    ERR_set_mark();
+    const bool issued = X509_check_issued(issuer, subject) == X509_V_OK &&
+                        X509_verify(subject, X509_get0_pubkey(issuer)) == 1;
+    ERR_pop_to_mark();
+    return issued ? 1 : 0;
+  });
+}
+
 bool vouchesFor(const Certificates& authorities, const Certificates& chain, WallTime now) {
   if (chain.empty()) return false;
   const std::unique_ptr<X509_STORE, decltype(&X509_STORE_free)> store(X509_STORE_new(),
                                                                       X509_STORE_free);
-  X509_STORE_set_flags(store.get(), X509_V_FLAG_PARTIAL_CHAIN);
-  for (const auto& authority : authorities) X509_STORE_add_cert(store.get(), authority.native());
+  addAuthorities(store.get(), authorities);
   const std::unique_ptr<STACK_OF(X509), void (*)(STACK_OF(X509)*)> intermediates(
       sk_X509_new_null(), [](STACK_OF(X509) * stack) { sk_X509_free(stack); });
   for (const auto& link : chain) sk_X509_push(intermediates.get(), link.native());

@@ -36,6 +36,10 @@ using Certificates = std::vector<Certificate>;
 
 std::string toPem(const Certificates& certificates);
 
+// Makes `store` trust as Go does, and so kubectl and the kubelet: any of `authorities` can end a
+// chain, and of several with one name, as after a rotation, the one that signed is taken.
+void addAuthorities(X509_STORE* store, const Certificates& authorities);
+
 // Whether one of `authorities` vouches for the first of `chain`, through any of the rest.
 bool vouchesFor(const Certificates& authorities, const Certificates& chain, WallTime now);
 

@@ -5,6 +5,7 @@
 
 #include <unistd.h>
 
+#include "controller/kube/api_transport.h"
 #include "metrics/runtime_metrics.h"
 #include "reconcilers/approver/approver.h"
 #include "reconcilers/bootstrap_ca.h"
@@ -81,6 +82,8 @@ struct Operator::Parts {
     if (options.longRunning && !management) {
       tasks.spawn(reconcilers::followOpenShiftProxy(cluster.caches, snapshot, *session.proxies()));
     }
+    tasks.spawn(session.transportOf(cluster.client).followRoute());
+    if (management) tasks.spawn(session.transportOf(management->client).followRoute());
     const Subscription proxyMetrics = reconcilers::reportProxies(
         session.metrics(), *session.proxies(), session.transportOf(cluster.client));
     co_await tasks.run();

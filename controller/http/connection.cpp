@@ -104,6 +104,7 @@ Task<void> Connection::write(std::string_view bytes) {
 }
 
 Connection::Progress Connection::readNow() {
+  if (const char* why = abortedFor_) throw NetworkError(Fault::Eof, why);
   std::array<char, kTlsRecordBytes> buffer;
   size_t count = 0;
   ERR_clear_error();
@@ -185,6 +186,9 @@ bool Connection::closedBeforeDelivery() const {
          unacknowledged > kMostAlertBytes;
 }
 
-void Connection::abort() { shutdown(socket_.number(), SHUT_RDWR); }
+void Connection::abort(const char* why) {
+  abortedFor_ = why;
+  shutdown(socket_.number(), SHUT_RDWR);
+}
 
 }  // namespace ccmigrate::http

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -44,8 +44,8 @@ class Connection {
   // Whether the peer closed before the last bytes written had reached it. Its FIN acknowledges all
   // that did, so this proves that it cannot have acted on them.
   [[nodiscard]] bool closedBeforeDelivery() const;
-  // Ends what another task is waiting for.
-  void abort();
+  // Ends what another task is waiting for. Its read fails with `why`, a literal.
+  void abort(const char* why);
 
  private:
   enum class Progress { Made, Blocked, Ended };
@@ -62,6 +62,7 @@ class Connection {
   SSL* innermost_ = nullptr;
   std::string input_;
   Descriptor::Ready needed_ = Descriptor::Ready::ToRead;
+  std::atomic<const char*> abortedFor_ = nullptr;
   bool ended_ = false;
   int socketError_ = 0;
   int readsSinceWait_ = 0;

@@ -105,6 +105,7 @@ Task<Response> exchange(Pool& pool, const Endpoint& endpoint, const Request& req
     if (request.onCertificates)
       request.onCertificates(toPem(loan.connection->serverCertificates()));
 
+    if (request.onBody) pool.noteStream(endpoint, loan);
     Attempt attempt(*loan.connection, request);
     try {
       const bool ended =

@@ -48,10 +48,27 @@ Task<Pool::Loan> Pool::borrow(const Endpoint& endpoint, Instant deadline, bool f
 }
 
 void Pool::giveBack(Loan loan) {
+  std::erase_if(streams_,
+                [&](const Stream& each) { return each.connection.lock() == loan.connection; });
   loan.connection->rest();
   loan.reused = true;
   if (idle_.size() == kMostIdle) idle_.pop_front();
   idle_.push_back({std::move(loan), clock_.now()});
+}
+
+void Pool::noteStream(const Endpoint& endpoint, const Loan& loan) {
+  std::erase_if(streams_, [](const Stream& each) { return each.connection.expired(); });
+  if (loan.path.address == endpoint.server.address) {
+    streams_.push_back({loan.connection, loan.path.route.proxy});
+  }
+}
+
+void Pool::cutStreamsOff(const Route& route) {
+  for (const Stream& stream : streams_) {
+    if (stream.proxy == route.proxy) continue;
+    if (const auto connection = stream.connection.lock())
+      connection->abort("ended early, to go on by the new route");
+  }
 }
 
 std::vector<Pool::Path> Pool::pathsTo(const Endpoint& endpoint, const Route& inForce) {
@@ -120,6 +137,7 @@ void Pool::noteSuccess(const Route& taken, const Route& inForce, const std::stri
                  {{"cause", failure}, {"going", taken.text()}});
   } else if (!fellBack && lastGood_ && (fellBack_ || lastGood_->proxy != taken.proxy)) {
     log::info("reached the API server by a new route", {{"going", taken.text()}});
+    cutStreamsOff(taken);
   }
   fellBack_ = fellBack;
   lastGood_ = taken;

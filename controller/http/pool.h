@@ -58,15 +58,26 @@ class Pool {
   Task<Loan> borrow(const Endpoint& endpoint, Instant deadline, bool fresh);
   // For a connection between two messages.
   void giveBack(Loan loan);
+  // A watch runs for minutes. It is cut once the server has been reached through another proxy than
+  // its own, so that it resumes through that one.
+  void noteStream(const Endpoint& endpoint, const Loan& loan);
   void closeIdle() { idle_.clear(); }
 
   // Whether the last connection had to take another route than the one in force.
   [[nodiscard]] bool fellBack() const { return fellBack_; }
+  // Whether `inForce` is new, or failed when it was last tried.
+  [[nodiscard]] bool unproven(const Route& inForce) const {
+    return fellBack_ || (lastGood_ && *lastGood_ != inForce);
+  }
 
  private:
   struct Idle {
     Loan loan;
     Instant since;
+  };
+  struct Stream {
+    std::weak_ptr<Connection> connection;
+    std::optional<config::Url> proxy;
   };
   struct Failure {
     Path path;
@@ -76,6 +87,7 @@ class Pool {
   std::vector<Path> pathsTo(const Endpoint& endpoint, const Route& inForce);
   std::optional<Loan> takeIdle(const Path& path);
   Task<Loan> open(const Endpoint& endpoint, Path path, Duration timeout);
+  void cutStreamsOff(const Route& route);
   void noteFailure(const Path& path);
   void noteSuccess(const Route& taken, const Route& inForce, const std::string& failure);
 
@@ -84,6 +96,7 @@ class Pool {
   SystemClock clock_;
   // The most recently used is last.
   std::deque<Idle> idle_;
+  std::vector<Stream> streams_;
   std::vector<Failure> failures_;
   std::optional<Route> lastGood_;
   bool fellBack_ = false;

@@ -6,8 +6,9 @@
 namespace ccmigrate::http {
 
 std::string Route::text() const {
-  if (!problem.empty()) return "not at all: " + problem;
-  if (!proxy) return "directly";
+  if (!problem.empty()) return "nowhere, since " + problem;
+  if (source == config::ProxySource::None) return "directly";
+  if (!proxy) return fmt::format("directly (exempt from {})", config::placeOf(source));
   return fmt::format("through {} (from {})", proxy->origin(), config::placeOf(source));
 }
 

@@ -52,19 +52,15 @@ void trust(SSL_CTX* context, const TlsContext::Options& options) {
   if (authorities.empty() && !options.caBundle.empty()) {
     throw Error("the CA bundle holds no PEM certificate");
   }
-  for (const auto& authority : authorities) {
-    X509_STORE_add_cert(SSL_CTX_get_cert_store(context), authority.native());
-  }
+  addAuthorities(SSL_CTX_get_cert_store(context), authorities);
   SSL_CTX_set_verify(context, SSL_VERIFY_PEER, nullptr);
   if (options.systemRoots) {
     SSL_CTX_set_cert_verify_callback(context, verifyWithSystemRootsToo, nullptr);
   }
-  // As in Go, and so in kubectl and the kubelet: any certificate of a bundle can end a chain, and
-  // the common name is no host name.
-  X509_VERIFY_PARAM* rules = SSL_CTX_get0_param(context);
-  X509_VERIFY_PARAM_set_flags(rules, X509_V_FLAG_PARTIAL_CHAIN);
+  // As in Go, the common name is no host name.
   X509_VERIFY_PARAM_set_hostflags(
-      rules, X509_CHECK_FLAG_NEVER_CHECK_SUBJECT | X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
+      SSL_CTX_get0_param(context),
+      X509_CHECK_FLAG_NEVER_CHECK_SUBJECT | X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
 }
 
 void present(SSL_CTX* context, const TlsContext::Options& options) {

@@ -1,10 +1,13 @@
 #include "controller/kube/api_transport.h"
 
+#include "controller/base/log.h"
 #include "controller/http/exchange.h"
 #include "controller/kube/credentials.h"
 
 namespace ccmigrate::kube {
 namespace {
+
+constexpr Duration kRouteLookInterval = 2s;
 
 Task<std::shared_ptr<const http::Endpoint>> signIn(Credentials& credentials) {
   try {
@@ -40,6 +43,21 @@ Task<http::Response> ApiTransport::send(http::Request request) {
   const auto renewed = co_await signIn(parts_->credentials);
   if (*renewed == *endpoint) co_return response;
   co_return co_await http::exchange(parts_->pool, *renewed, request);
+}
+
+Task<void> ApiTransport::followRoute() {
+  SystemClock clock;
+  while (true) {
+    co_await clock.sleep(kRouteLookInterval);
+    try {
+      // The kubeconfig's proxy-url may have changed.
+      co_await parts_->credentials.current();
+      http::Request trial{.target = "/version"};
+      if (parts_->pool.unproven(route())) co_await send(std::move(trial));
+    } catch (const Error& error) {
+      log::debug("the route in force does not work", {{"cause", error.what()}});
+    }
+  }
 }
 
 const config::ClusterAccess& ApiTransport::access() const { return parts_->credentials.access(); }

@@ -21,6 +21,10 @@ class ApiTransport final : public http::Transport {
   // After a 401 it reads its credentials again, and repeats the request once if they have changed.
   Task<http::Response> send(http::Request request) override;
 
+  // Tries a changed route even while no request needs it, so that the watches move. Until it is
+  // cancelled.
+  Task<void> followRoute();
+
   [[nodiscard]] const config::ClusterAccess& access() const;
   // The bearer token in use, if any. Throws Error.
   Task<std::string> token();

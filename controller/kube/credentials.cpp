@@ -69,22 +69,23 @@ void Credentials::doubt(const http::Endpoint& endpoint) {
 void Credentials::followFiles() {
   nextLook_ = clock_.now() + kLookInterval;
   try {
-    bool changed = materialWatch_.changed();
-    if (kubeconfigWatch_.changed()) {
-      auto reread = config::loadKubeconfigs(access_.files, access_.context);
-      if (reread.server != access_.server) {
-        throw Error("the context now names the server {}; restart to use that one",
-                    reread.server.origin());
-      }
-      if (reread.user.exec != access_.user.exec) issued_.reset();
-      access_ = std::move(reread);
-      materialWatch_ = watchMaterial(access_);
-      changed = true;
-    }
-    if (changed) rebuild(access_, issued_);
+    const bool edited = kubeconfigWatch_.changed();
+    if (edited) rereadKubeconfig();
+    if (materialWatch_.changed() || edited) rebuild(access_, issued_);
   } catch (const Error& error) {
     log::warning("keeping the previous credentials", {{"cause", error.what()}});
   }
+}
+
+void Credentials::rereadKubeconfig() {
+  auto reread = config::loadKubeconfigs(access_.files, access_.context);
+  if (reread.server != access_.server) {
+    throw Error("the context now names the server {}; restart to use that one",
+                reread.server.origin());
+  }
+  if (reread.user != access_.user) issued_.reset();
+  access_ = std::move(reread);
+  materialWatch_ = watchMaterial(access_);
 }
 
 bool Credentials::needsPlugin() const {

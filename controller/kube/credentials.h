@@ -33,6 +33,7 @@ class Credentials {
 
  private:
   void followFiles();
+  void rereadKubeconfig();
   [[nodiscard]] bool needsPlugin() const;
   Task<void> askPlugin();
   void rebuild(const config::ClusterAccess& access, const std::optional<ExecCredential>& issued);

@@ -17,6 +17,7 @@
 #include "controller/policy/preflight/review.h"
 #include "controller/runtime/election.h"
 #include "reconcilers/preflight_facts.h"
+#include "reconcilers/proxy_watch.h"
 
 namespace ccmigrate::cli {
 namespace {
@@ -146,7 +147,8 @@ Task<void> readCluster(Session& session, const MachineSource& machines, Evidence
   const kube::ApiTransport& transport = session.transportOf(client);
   evidence.result.source =
       fmt::format("{}, at {}", transport.access().server.origin(), formatTime(evidence.inputs.now));
-  if (transport.route().proxy) evidence.result.proxy = transport.route().text();
+  evidence.result.proxy =
+      reconcilers::describeProxies(*session.proxies(), transport, evidence.snapshot);
 }
 
 void printResult(const check::Result& result, const std::string& format, bool all) {

@@ -152,20 +152,22 @@ Command checkSubcommand() {
 Command refreshSubcommand() {
   auto arguments = std::make_shared<Arguments>(Arguments{.mend = true});
   kubeconfig::RefreshOptions& options = arguments->refresh;
-  return {.name = "refresh",
-          .summary = "Mend what is stale in each FILE, from the trusted connection of --kubeconfig",
-          .details =
-              "A FILE is replaced only after its new content has been shown to work, and the old "
-              "one is kept as FILE.ccmigrate.bak. A sound FILE is not touched. Your own "
-              "credential is never copied.",
-          .options =
-              {filesOption(*arguments),
-               {"--dry-run", "Say what would be mended, and write nothing", &options.dryRun},
-               {"--server", "The API server's address, for a stale FILE", &options.server, "URL"},
-               {"--token-ttl", "The lifetime of a new bootstrap token", &options.token.lifetime},
-               {"--token-group", "Its group, in place of the one bound to system:node-bootstrapper",
-                &options.token.groups, "GROUP"}},
-          .run = [arguments](Session& session) { return run(session, *arguments); }};
+  return {
+      .name = "refresh",
+      .summary = "Mend what is stale in each FILE, from the trusted connection of --kubeconfig",
+      .details =
+          "A FILE is replaced only after its new content has been shown to work, and the old "
+          "one is kept as FILE.ccmigrate.bak. A sound FILE is not touched. Your own "
+          "credential is never copied.",
+      .options = {filesOption(*arguments),
+                  {"--dry-run", "Say what would be mended, and write nothing", &options.dryRun},
+                  {"--server", "The API server's address, where FILE's is gone", &options.server,
+                   "URL"},
+                  {"--token-ttl", "The lifetime of a new bootstrap token", &options.token.lifetime},
+                  {"--token-group",
+                   "Its group, in place of the one bound to system:node-bootstrapper",
+                   &options.token.groups, "GROUP"}},
+      .run = [arguments](Session& session) { return run(session, *arguments); }};
 }
 
 }  // namespace

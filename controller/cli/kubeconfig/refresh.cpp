@@ -59,9 +59,13 @@ class Mender {
 
   Task<void> mend() {
     cluster_ = co_await readPublications(session_);
-    // --server counts whatever the first problem is: a CA that cannot be read hides a dead server.
-    if (stopsAt(Part::Server) || !options_.server.empty()) co_await mendServer();
+    if (stopsAt(Part::Server)) co_await mendServer();
     if (stopsAt(Part::Ca)) co_await mendCa();
+    // A CA that has expired or cannot be read hides a server that is gone.
+    if (stopsAt(Part::Ca) && !options_.server.empty()) {
+      co_await mendServer();
+      if (stopsAt(Part::Ca)) co_await mendCa();
+    }
     if (stopsAt(Part::Credential)) co_await mendCredential();
   }
 
