@@ -56,8 +56,8 @@ Preflight runPreflight(const api::Snapshot& snapshot, const PreflightInputs& inp
     }
   }
   for (auto& [severity, findings] : bySeverity) {
- std::ranges::move(findings, std::back_inserter(result.findings));
-}
+    std::ranges::move(findings, std::back_inserter(result.findings));
+  }
   return result;
 }
 

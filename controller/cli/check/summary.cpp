@@ -125,7 +125,7 @@ Json reasonsByRule(const policy::Preflight& preflight, Outcome wanted) {
 
 // In rules, as the findings are shown.
 std::string verdictOf(const Result& result) {
- const policy::Preflight& preflight = result.preflight;
+  const policy::Preflight& preflight = result.preflight;
   std::set<std::string_view> blockers;
   std::set<std::string_view> warnings;
   for (const Finding& finding : preflight.findings) {
@@ -133,8 +133,7 @@ std::string verdictOf(const Result& result) {
     if (finding.severity == Severity::Warning && !finding.accepted) warnings.insert(finding.rule);
   }
   const char* clear = result.nodes > 0 ? "No blocker found" : "Too little to judge by";
-  Strings parts{blockers.empty() ? clear
-                                 : "Do not switch: " + countOf(blockers.size(), "blocker")};
+  Strings parts{blockers.empty() ? clear : "Do not switch: " + countOf(blockers.size(), "blocker")};
   if (!warnings.empty()) parts.push_back(countOf(warnings.size(), "warning"));
   if (const size_t gaps = preflight.notChecked().size(); gaps > 0) {
     parts.push_back(countOf(gaps, "rule") + " not checked");

@@ -71,7 +71,9 @@ std::vector<AddressChange> compare(const StringMap& before, const StringMap& aft
   for (const auto& [name, address] : after) {
     if (!before.contains(name)) changes.push_back({name, "", address});
   }
-  std::ranges::sort(changes, {}, [](const AddressChange& each) { return std::pair(!each.changed(), std::string_view(each.name)); });
+  std::ranges::sort(changes, {}, [](const AddressChange& each) {
+    return std::pair(!each.changed(), std::string_view(each.name));
+  });
   return changes;
 }
 

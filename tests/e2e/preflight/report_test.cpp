@@ -9,6 +9,7 @@
 namespace ccmigrate::testing {
 namespace {
 
+using ::testing::Contains;
 using ::testing::Each;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
@@ -99,6 +100,36 @@ TEST(Report, SharesItsLookAndItsEscapingWithCheck) {
                                      "borderLeftWidth + ' images ' + document.images.length");
   EXPECT_THAT(body, HasSubstr("[4px images 0]"));
   EXPECT_THAT(body, HasSubstr("node/&lt;img src=x"));
+}
+
+TEST(Report, FollowsAMigrationThroughAHoldToItsEnd) {
+  OpenShift cluster({.pools = {{"master", 1}, {"worker", 1}}});
+  const Ccmigrate ccmigrate = cluster.ccmigrate();
+  cluster.change([&](OpenShiftModel& model) {
+    model.hooks.onCcmStart = [&] { cluster.routes().set("console", RouteFault::Eof); };
+  });
+  ASSERT_EQ(ccmigrate.run({"start", "--yes", "--soak", "2s", "--settle", "1s"}).exit, 0);
+  const auto running = ccmigrate.startOperator();
+  Json report;
+  const auto reportSays = [&](const char* key, const Json& value) {
+    return eventually([&] {
+      report = ccmigrate.run({"report", "-o", "json"}).json();
+      return report[key] == value && report["outages"].size() > 0;
+    });
+  };
+
+  ASSERT_TRUE(reportSays("held", true)) << report.pretty() << running->log();
+  EXPECT_FALSE(report["outages"].at(0)["until"].exists());
+  EXPECT_EQ(report["addresses"]["nodes"].size(), 2);
+
+  cluster.routes().set("console", RouteFault::None);
+  ASSERT_TRUE(reportSays("phase", "Completed")) << report.pretty() << running->log();
+  EXPECT_THAT(api::fieldOfEach(report["steps"], "step"), ElementsAre("1", "2", "3"));
+  EXPECT_THAT(api::fieldOfEach(report["steps"], "by"), Each(Not(IsEmpty())));
+  EXPECT_THAT(api::fieldOfEach(report["holds"], "message"), Contains(HasSubstr("console")));
+  EXPECT_THAT(api::fieldOfEach(report["holds"], "until"), Each(Not(IsEmpty())));
+  EXPECT_THAT(api::fieldOfEach(report["addresses"]["nodes"], "after"),
+              ElementsAre(Not(IsEmpty()), Not(IsEmpty())));
 }
 
 TEST(Report, SaysWhenThereIsNoMigration) {

@@ -136,7 +136,7 @@ std::vector<Case> switchCases() {
       {"oauth-token", "blocker", stack, "", "auth/kubeconfig", "", policy::OAuthToken::Driving},
       {"oauth-token", "warning", stack, "", "", "", policy::OAuthToken::Watching},
       {"oauth-token", "not checked", stack, "", "", "", policy::OAuthToken::Unknown},
-{"oauth-token", "passed", stack},
+      {"oauth-token", "passed", stack},
   };
 }
 
