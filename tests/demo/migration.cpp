@@ -76,13 +76,11 @@ void mendTheCloudConfig(OpenShift& cluster) {
        {"kubectl", "-n", testing::kCcmNamespace, "delete", "pods", "--all", "--output=name"});
 }
 
-void playWithCcmigrate() {
-  OpenShift cluster(fragileCluster());
-  const auto running = cluster.ccmigrate().startOperator({});
+void migrate(OpenShift& cluster, const testing::Operator& running) {
   heading("2. The same cluster, with ccmigrate");
   say("`ccmigrate run` is at work in the background, as the operator's pod would be.");
   type(cluster, {"ccmigrate", "check"}, 1);
-  forceTheStart(cluster, *running);
+  forceTheStart(cluster, running);
   mendTheCloudConfig(cluster);
   watch(cluster, [&] { return phaseOf(cluster) == "Completed"; }, [&] { return phaseOf(cluster); });
   type(cluster, {"ccmigrate", "status"});
@@ -99,6 +97,19 @@ void playWithCcmigrate() {
   say("The hold ended by itself. The nodes rebooted one at a time and the control plane last, each "
       "with its new serving certificate approved and the routes healthy. docs/migration.md is the "
       "runbook for a real cluster.");
+}
+
+void playWithCcmigrate() {
+  OpenShift cluster(fragileCluster());
+  const auto running = cluster.ccmigrate().startOperator({});
+  try {
+    migrate(cluster, *running);
+  } catch (const Error& error) {
+    const std::string status = cluster.ccmigrate().run({"status"}).text();
+    const testing::Outcome end = running->stop();
+    throw Error("{}\n{}\nThe operator exited {} after logging:\n{}", error.what(), status, end.exit,
+                end.err);
+  }
 }
 
 }  // namespace
