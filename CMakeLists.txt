@@ -15,7 +15,9 @@ endif()
 set(CMAKE_CXX_FLAGS_RELEASE
   "-O2 -DNDEBUG -D_FORTIFY_SOURCE=2 -fstack-protector-strong -ffunction-sections -fdata-sections")
 set(CMAKE_CXX_FLAGS_DEBUG "-O0 -g1 -D_GLIBCXX_ASSERTIONS")
-set(sanitizers "-g1 -fsanitize=address,undefined -fno-sanitize-recover=all")
+# RapidJSON 1.1 adds to a null pointer whenever it first grows a stack.
+set(sanitizers
+  "-g1 -fsanitize=address,undefined -fno-sanitize=pointer-overflow -fno-sanitize-recover=all")
 set(CMAKE_CXX_FLAGS_SANITIZE "-O0 ${sanitizers} -D_GLIBCXX_ASSERTIONS")
 set(CMAKE_CXX_FLAGS_FUZZ "-O1 ${sanitizers} -fsanitize=fuzzer-no-link -fdelayed-template-parsing -w")
 

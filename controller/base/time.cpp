@@ -73,16 +73,17 @@ std::string formatToTheSecond(WallTime time) {
 
 std::optional<Duration> parseDuration(std::string_view text) {
   if (text == "0") return 0s;
-  double nanoseconds = 0;
+  Duration total{};
   do {
     const auto number = parseDecimal(take(text, text.find_first_not_of(kNumberCharacters)));
     const std::string_view suffix = take(text, text.find_first_of(kNumberCharacters));
     const auto* unit = std::ranges::find(kUnits, suffix, &Unit::suffix);
     if (!number || unit == kUnits.end()) return std::nullopt;
-    nanoseconds += *number * static_cast<double>(unit->length.count());
+    const long double nanoseconds = *number * static_cast<long double>(unit->length.count());
+    if (nanoseconds > (kLongestDuration - total).count()) return std::nullopt;
+    total += Duration(std::llround(nanoseconds));
   } while (!text.empty());
-  if (nanoseconds > static_cast<double>(kLongestDuration.count())) return std::nullopt;
-  return Duration(std::llround(nanoseconds));
+  return total;
 }
 
 std::string formatDuration(Duration duration) {

@@ -58,7 +58,7 @@ class Run {
  public:
   Run(uint64_t seed, bool traced) : world_(seed, traced) {
     world_.server.onChange = std::bind_front(&Run::onChange, this);
-    scenario_ = openShiftScenario(world_, referee_);
+    scenario_ = (world_.chance(65) ? openShiftScenario : kubeadmScenario)(world_, referee_);
     world_.trace.clear();
     world_.calmFrom = world_.clock.now() + world_.random.between(20s, 90s);
     troublePercent_ = world_.oneOf<uint64_t>({0, 10, 25, 50});

@@ -24,5 +24,6 @@ class Scenario {
 };
 
 std::unique_ptr<Scenario> openShiftScenario(World& world, Referee& referee);
+std::unique_ptr<Scenario> kubeadmScenario(World& world, Referee& referee);
 
 }  // namespace ccmigrate::testing::simulation

@@ -27,6 +27,7 @@ std::string errorOf(Action action) {
 TEST(Durations, AreReadAsGoReadsThem) {
   const std::vector<std::pair<std::string, Duration>> good{
       {"0", 0s}, {"90s", 90s}, {"1h30m", 90min}, {"1.5s", 1500ms}, {".5m", 30s}, {"250ms", 250ms}};
+  EXPECT_EQ(parseDuration("364170h18m30.5s"), 1311013110s + 500ms);
   for (const auto& [text, value] : good) EXPECT_EQ(parseDuration(text), value) << text;
   for (const char* bad :
        {"", "5", "s", "-1s", "1d", "1 s", "1e3s", "1..2s", "9999999999h", "1s2"}) {
