@@ -10,7 +10,7 @@ rules:
 - apiGroups: [ccmigrate.io]
   resources: [cloudmigrations]
   resourceNames: [cluster]
-  verbs: [get, list, watch, patch]
+  verbs: [list, watch, patch]
 - apiGroups: [ccmigrate.io]
   resources: [cloudmigrations/status]
   resourceNames: [cluster]
@@ -65,8 +65,12 @@ rules:
 # Whether the CA that joining nodes are given is stale.
 - apiGroups: [""]
   resources: [configmaps]
-  resourceNames: [cluster-info, kube-root-ca.crt]
-  verbs: [list, watch]
+  resourceNames: [cluster-info]
+  verbs: [get, list, watch]
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [kube-root-ca.crt, kube-apiserver-server-ca]
+  verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -97,7 +101,7 @@ rules:
 - apiGroups: [""]
   resources: [configmaps]
   resourceNames: [ccmigrate-baseline]
-  verbs: [get, list, watch, patch]
+  verbs: [list, watch, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
