@@ -167,7 +167,10 @@ void addNext(const CloudMigration& migration, const Viewpoint& viewpoint, String
   } else {
     next("ccmigrate run", "unless an operator is running already");
   }
-  if (!status.holds.empty() && status.phase >= Phase::Handover) {
+  const bool nodesMayGo = status.driver == api::DriverKind::Kubernetes
+                              ? status.phase == Phase::Nodes
+                              : status.phase >= Phase::Handover;
+  if (!status.holds.empty() && nodesMayGo) {
     lines.push_back(commandRow("  or", "ccmigrate step --force --node NAME"));
   }
   if (!status.holds.empty()) lines.push_back(commandRow("  or", "ccmigrate abort"));

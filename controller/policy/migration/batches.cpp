@@ -14,6 +14,12 @@ std::string stuckId(const std::string& node) { return fmt::format("{}:{}", kNode
 
 }  // namespace
 
+// Not even by force does a node go before the last change to the control plane.
+bool Pass::nodesMayGo() const {
+  return status_.phase >= Phase::Handover &&
+         status_.stage + 1 >= std::ssize(driver_.stages(situation_));
+}
+
 bool Pass::leftOut(const std::string& name) const {
   return isAccepted(spec_.accept, stuckId(name));
 }
@@ -90,6 +96,11 @@ void Pass::checkPick() {
   const std::string picked = pick();
   const bool workersWait = std::ranges::any_of(
       rollout_->waitingWorkers(), [&](const std::string& name) { return mayGo(name); });
+  if (!picked.empty() && !nodesMayGo()) {
+    return refuse(
+        fmt::format("node {} was picked, but the control plane is not switched yet", picked),
+        "Run `ccmigrate step` again, without a node.");
+  }
   if (!picked.empty() && !mayGo(picked)) {
     return refuse(fmt::format("node {} was picked, but is not waiting to be switched", picked),
                   "Run `ccmigrate step` again, with another node or with none.");
@@ -147,7 +158,7 @@ Strings Pass::nextBatch() const {
 }
 
 void Pass::force() {
-  if (spec_.paused) return;
+  if (spec_.paused || !nodesMayGo()) return;
   const std::string picked = pick();
   const std::string down = controlPlaneDownBeside(picked);
   const bool secondOfControlPlane = !down.empty() && stateInBatch(down) == NodeState::Updating;

@@ -48,7 +48,7 @@ void Pass::holdFor(const Concerns& red, const std::vector<RouteProblem>& routes)
   }
   std::string wayOut = "The hold ends by itself once its cause is gone.";
   if (!windingDown) {
-    if (status_.phase >= Phase::Handover) {
+    if (nodesMayGo()) {
       wayOut += " To release one node despite it: ccmigrate step --force --node NAME.";
     }
     wayOut += " To give up: ccmigrate abort";

@@ -57,6 +57,7 @@ class Pass {
   void followBatch();
   void checkPick();
   [[nodiscard]] NodeState stateInBatch(const std::string& name) const;
+  [[nodiscard]] bool nodesMayGo() const;
   [[nodiscard]] bool leftOut(const std::string& name) const;
   [[nodiscard]] bool mayGo(const std::string& name) const;
   [[nodiscard]] Disturbance disturbance() const;

@@ -32,7 +32,9 @@ struct Kubeadm::Parts {
     product.environment["SSL_CERT_FILE"] = plane.scratch().write("router-ca.crt", router.ca());
     model.hooks.onCommand = [this](const Strings& command) {
       const Outcome outcome = runProgram({command, {{"KUBECONFIG", product.kubeconfig}}});
-      if (outcome.exit != 0) fmt::print(stderr, "kubeadm model: {}", outcome.text());
+      // RBAC outlasts a test.
+      if (outcome.exit != 0 && outcome.err.find("already exists") == std::string::npos)
+        throw Error(outcome.text());
     };
     if (shape.playsKcm) return;
     plane.grant(kKcmUser, "system:controller:disruption-controller");

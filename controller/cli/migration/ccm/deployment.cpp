@@ -8,6 +8,7 @@
 #include "controller/cli/migration/ccm/record.h"
 #include "controller/cli/terminal.h"
 #include "controller/kube/discovery.h"
+#include "controller/kube/list.h"
 #include "controller/policy/migration/kubernetes/driver.h"
 #include "reconcilers/preflight_facts.h"
 
@@ -60,6 +61,21 @@ Task<void> markNewObjects(Session& session, api::Meta migration, Source& source)
     if (!contains(record.created.items(), reference)) record.created.push(reference);
   }
   co_await saveRecord(session, migration, record);
+}
+
+// Judged from the mirror pods, since the status may be out of date, or forged.
+Task<policy::Concerns> rivalsOf(Session& session, const Manifests& manifests) {
+  api::Snapshot snapshot;
+  co_await kube::fetch(session.client(), snapshot.staticPods);
+  if (!snapshot.staticPods.complete()) co_return policy::unreadable({&snapshot.staticPods});
+  for (const apply::Manifest& manifest : manifests) {
+    if (manifest.kind() != "Deployment" && manifest.kind() != "DaemonSet") continue;
+    auto& table = manifest.kind() == "Deployment" ? snapshot.deployments : snapshot.daemonSets;
+    const auto workload = api::decodeObject<api::Workload>(manifest.root);
+    table.objects[workload.meta.key()] = workload;
+  }
+  const policy::KubernetesTables unread;
+  co_return policy::Owners(snapshot, unread.leases).rivals(session.clock().wallNow());
 }
 
 // Its workload goes first, so that the CCM stops before it loses its rights and configuration.
@@ -140,6 +156,12 @@ Task<bool> deploy(Session& session, api::CloudMigration migration, Source source
   const api::MigrationStatus& status = migration.status;
   if (status.stage < static_cast<int64_t>(policy::KubernetesStage::EnableCloudNode)) {
     source.manifests = restrained(source.manifests, status.managers.leaderMigration, source.ns);
+  }
+  const policy::Concerns rivals = co_await rivalsOf(session, source.manifests);
+  if (!rivals.empty()) {
+    printProgress("The manifests were not applied. With them, " +
+                  printable(rivals.front().message));
+    co_return false;
   }
   printProgress("Applying the CCM's manifests from " + printable(join(source.paths)));
   co_await markNewObjects(session, migration.meta, source);

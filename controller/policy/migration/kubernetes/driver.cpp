@@ -25,6 +25,11 @@ KubernetesStage stageOf(const Situation& situation) {
   return static_cast<KubernetesStage>(situation.status.stage);
 }
 
+Concerns patient(Concerns concerns) {
+  for (Concern& concern : concerns) concern.patience = kFailover;
+  return concerns;
+}
+
 Work errand(std::string_view reason, std::string message, std::string remedy) {
   return {.awaited = {{.id = "ccm",
                        .message = std::move(message),
@@ -148,6 +153,11 @@ Concerns KubernetesDriver::controlPlaneConcerns(const Situation& situation) cons
                                    "on before its step",
                         .remedy = "Give the CCM --controllers=*,-cloud-node."});
   }
+  // Nobody is told to take the cloud loops from kube-controller-manager while no CCM could run
+  // them.
+  if (status.phase == Phase::Switch && stage == SwitchKcm) {
+    append(concerns, patient(owners_->idleCcm(false, situation.now)));
+  }
   if (status.phase < Phase::Soak) return concerns;
   if (!cloudNode && stage == EnableCloudNode) {
     concerns.push_back({.id = "cloud-node-off",
@@ -164,10 +174,7 @@ Concerns KubernetesDriver::controlPlaneConcerns(const Situation& situation) cons
     return rollout_.controlPlane().contains(node) && marked_.contains(node);
   };
   if (std::ranges::any_of(status.batch, drained)) return concerns;
-  for (Concern& concern : idleManagers(situation)) {
-    concern.patience = kFailover;
-    concerns.push_back(std::move(concern));
-  }
+  append(concerns, patient(idleManagers(situation)));
   return concerns;
 }
 
@@ -184,10 +191,7 @@ Concerns KubernetesDriver::concerns(const Situation& situation) const {
                                   "way, under `ccmigrate guard`.",
                         .acceptable = false});
   } else {
-    for (Concern& concern : owners_->idleKcm({}, situation.now)) {
-      concern.patience = kFailover;
-      concerns.push_back(std::move(concern));
-    }
+    append(concerns, patient(owners_->idleKcm({}, situation.now)));
   }
   return concerns;
 }
