@@ -48,7 +48,7 @@ struct BaselineRecord {
   Baseline before;
   RouteBaseline routes;
   // Set when the migration has ended for good: the nodes and load balancers whose addresses differ
-  // from `before`, among them those that have joined.
+  // from `before`, among them those that have joined and, without an address, those that are gone.
   std::optional<Baseline> after;
 
   // Whether a migration can still compare with it.

@@ -192,6 +192,8 @@ Baseline takeBaseline(const api::Snapshot& snapshot) {
 }
 
 Baseline changedAddresses(const Baseline& before, Baseline now) {
+  for (const auto& [name, node] : before.nodes) now.nodes.try_emplace(name);
+  for (const auto& [key, addresses] : before.loadBalancers) now.loadBalancers.try_emplace(key);
   std::erase_if(now.nodes, [&](const auto& node) {
     const auto earlier = before.nodes.find(node.first);
     return earlier != before.nodes.end() && earlier->second.address == node.second.address;

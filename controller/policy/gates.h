@@ -20,7 +20,8 @@ using NameSet = std::set<std::string, std::less<>>;
 
 [[nodiscard]] api::Baseline takeBaseline(const api::Snapshot& snapshot);
 
-// The nodes and load balancers of `now` whose addresses `before` does not have.
+// The nodes and load balancers of `now` whose addresses `before` does not have. One that is gone
+// has an empty address.
 [[nodiscard]] api::Baseline changedAddresses(const api::Baseline& before, api::Baseline now);
 
 // What the change under way is expected to disturb.
