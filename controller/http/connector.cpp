@@ -44,7 +44,8 @@ class Dialer {
     if (!ended) {
       const auto message =
           fmt::format("timeout after {} while {}", formatDuration(timeout_), activity_);
-      throw atProxy_ ? proxyError(message) : NetworkError(timeoutFault_, message);
+      if (!atProxy_) throw NetworkError(timeoutFault_, message);
+      throw proxyError(message + "; check its URL's scheme and port, and that it can reach the server");
     }
     co_return std::move(connection_);
   }
