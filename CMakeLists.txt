@@ -27,6 +27,7 @@ if(CCACHE)
 endif()
 
 include(cmake/libraries.cmake)
+include(cmake/folders.cmake)
 include(cmake/layers.cmake)
 include(cmake/embed.cmake)
 

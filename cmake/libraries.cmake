@@ -33,3 +33,5 @@ target_compile_definitions(ccmigrate_flags INTERFACE BOOST_ASIO_SEPARATE_COMPILA
 # Designated initializers leave out the fields whose defaults are right.
 target_compile_options(ccmigrate_flags INTERFACE
   -Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${CCMIGRATE_WERROR}>:-Werror>)
+# The program is the same wherever it is built.
+target_compile_options(ccmigrate_flags INTERFACE -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)

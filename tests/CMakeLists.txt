@@ -7,6 +7,7 @@ file(GLOB_RECURSE support CONFIGURE_DEPENDS support/*.cpp support/*.h)
 add_library(test_support STATIC ${support})
 set_target_properties(test_support PROPERTIES LINKER_LANGUAGE CXX)
 target_link_libraries(test_support PUBLIC ccmigrate_cli GTest::gmock)
+compile_by_folder(test_support)
 
 # Each folder KIND/AREA is one program, KIND_AREA, and one CTest test labelled KIND.
 function(add_suites kind)
@@ -24,6 +25,7 @@ function(add_suites kind)
       endif()
     endif()
     target_sources(${suite} PRIVATE ${kind}/${source})
+    compile_by_folder(${suite})
   endforeach()
 endfunction()
 
@@ -37,6 +39,7 @@ foreach(program IN ITEMS bench demo simulation)
     add_executable(${program} ${sources})
     target_link_libraries(${program} PRIVATE test_support)
     add_dependencies(${program} ccmigrate)
+    compile_by_folder(${program})
   endif()
 endforeach()
 

@@ -22,7 +22,7 @@ std::string written(Write write) {
   return {data, size};
 }
 
-std::string textOf(const X509_NAME* name) {
+std::string distinguishedName(const X509_NAME* name) {
   return shorten(written([&](BIO* bio) { X509_NAME_print_ex(bio, name, 0, XN_FLAG_RFC2253); }),
                  200);
 }
@@ -56,9 +56,13 @@ std::vector<Certificate> Certificate::parseAll(std::string_view pem) {
   return certificates;
 }
 
-std::string Certificate::subject() const { return textOf(X509_get_subject_name(native())); }
+std::string Certificate::subject() const {
+  return distinguishedName(X509_get_subject_name(native()));
+}
 
-std::string Certificate::issuer() const { return textOf(X509_get_issuer_name(native())); }
+std::string Certificate::issuer() const {
+  return distinguishedName(X509_get_issuer_name(native()));
+}
 
 WallTime Certificate::notBefore() const { return timeOf(X509_get0_notBefore(native())); }
 

@@ -11,8 +11,6 @@
 namespace ccmigrate {
 namespace {
 
-constexpr std::string_view kWhiteSpace = " \t\r\n";
-
 unsigned char* bytesOf(std::string& text) { return reinterpret_cast<unsigned char*>(text.data()); }
 
 }  // namespace

@@ -14,6 +14,8 @@ namespace ccmigrate {
 using Strings = std::vector<std::string>;
 using StringMap = std::map<std::string, std::string, std::less<>>;
 
+inline constexpr std::string_view kWhiteSpace = " \t\r\n";
+
 // The value of `key`, or nothing.
 std::string_view lookUp(const StringMap& map, std::string_view key);
 

@@ -9,7 +9,6 @@ namespace ccmigrate {
 namespace {
 
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-constexpr std::string_view kWhiteSpace = " \t\r\n";
 
 std::string fromUtf16(std::string_view bytes, bool bigEndian, std::string_view source) {
   std::u16string units(bytes.size() / 2, 0);

@@ -10,7 +10,7 @@ namespace ccmigrate::policy {
 namespace {
 
 using State = BootstrapCaVerdict::State;
-using Judgement = std::pair<State, std::string>;
+using StateAndCause = std::pair<State, std::string>;
 
 Certificates unexpired(const api::Table<api::PublishedCa>& table, WallTime now) {
   if (table.one() == nullptr) return {};
@@ -21,7 +21,7 @@ Certificates unexpired(const api::Table<api::PublishedCa>& table, WallTime now) 
 
 // OpenShift shows a different certificate at each of its names, and publishes a new signer well
 // before it uses it. So there the test is that no signer is missing.
-Judgement judgeBySigners(const Certificates& published, const Certificates& signers) {
+StateAndCause judgeBySigners(const Certificates& published, const Certificates& signers) {
   for (const Certificate& signer : signers) {
     if (!contains(published, signer)) {
       return {State::Stale, fmt::format("it lacks the API server's CA {}", signer.subject())};
@@ -30,7 +30,7 @@ Judgement judgeBySigners(const Certificates& published, const Certificates& sign
   return {State::Current, ""};
 }
 
-Judgement judgeByServer(const Certificates& published, const api::BootstrapTrust& trust,
+StateAndCause judgeByServer(const Certificates& published, const api::BootstrapTrust& trust,
                         WallTime now) {
   const Certificates chain = Certificate::parseAll(trust.servingChain);
   const Certificates roots = unexpired(trust.rootCa, now);
@@ -47,7 +47,7 @@ Judgement judgeByServer(const Certificates& published, const api::BootstrapTrust
   return {State::Stale, "its CA is none of those in the ConfigMap kube-root-ca.crt"};
 }
 
-Judgement judge(const api::Table<api::PublishedCa>& place, const Certificates& signers,
+StateAndCause judge(const api::Table<api::PublishedCa>& place, const Certificates& signers,
                 const api::BootstrapTrust& trust, WallTime now) {
   if (!place.complete())
     return {State::Unknown, place.problem.empty() ? "it was not read" : place.problem};

@@ -11,7 +11,7 @@ namespace {
 
 bool isCordoned(JsonView node) { return node["spec"]["unschedulable"].boolean() == true; }
 
-KubeadmShape shapeOf(World& world) {
+KubeadmShape kubeadmShape(World& world) {
   return {.version = world.chance(75) ? "v1.25.16" : "v1.21.14",
           .controlPlanes = 1 + static_cast<int>(world.random.below(2)),
           .workers = 2 + static_cast<int>(world.random.below(2)),
@@ -21,7 +21,7 @@ KubeadmShape shapeOf(World& world) {
 class KubeadmScenario final : public Scenario {
  public:
   KubeadmScenario(World& world, Referee& referee)
-      : world_(world), referee_(referee), model_(shapeOf(world), world.server, world.routes) {
+      : world_(world), referee_(referee), model_(kubeadmShape(world), world.server, world.routes) {
     model_.install(world.clock.wallNow());
   }
 

@@ -17,7 +17,7 @@ bool isPaused(JsonView pool) { return pool["spec"]["paused"].boolean() == true; 
 
 bool isExternal(std::string_view config) { return config.find("external") != std::string::npos; }
 
-ClusterShape shapeOf(World& world) {
+ClusterShape openShiftShape(World& world) {
   ClusterShape shape{.pools = {{"master", 1 + static_cast<int>(world.random.below(2))},
                                {"worker", 2 + static_cast<int>(world.random.below(2))}},
                      .reboot = 3s,
@@ -36,7 +36,7 @@ class OpenShiftScenario final : public Scenario {
   OpenShiftScenario(World& world, Referee& referee)
       : world_(world),
         referee_(referee),
-        shape_(shapeOf(world)),
+        shape_(openShiftShape(world)),
         model_(shape_, world.server, std::bind_front(&OpenShiftScenario::fileAs, this),
                world.routes) {
     static const Authority kIngressCa;

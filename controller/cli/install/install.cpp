@@ -19,7 +19,7 @@ using Manifests = std::vector<apply::Manifest>;
 
 constexpr Duration kRolloutPoll = 500ms;
 
-struct Flags {
+struct InstallFlags {
   std::string image;
   std::string components = "approver,migration";
   bool dryRun = false;
@@ -137,7 +137,7 @@ Task<bool> awaitRollout(Session& session, Duration timeout) {
 }
 
 Task<Exit> applyAndWait(Session& session, Manifests manifests, Manifests unwanted,
-                        const Flags& flags) {
+                        const InstallFlags& flags) {
   const apply::Options options{.dryRun = flags.dryRun, .forceConflicts = flags.forceConflicts};
   const apply::Report report = co_await apply::applyManifests(
       session.client(), session.writer(), session.clock(), std::move(manifests), options);
@@ -160,7 +160,7 @@ Task<Exit> applyAndWait(Session& session, Manifests manifests, Manifests unwante
   co_return ready ? Exit::Yes : Exit::No;
 }
 
-Task<Exit> runInstall(Session& session, std::shared_ptr<Flags> flags) {
+Task<Exit> runInstall(Session& session, std::shared_ptr<InstallFlags> flags) {
   const bool printing = session.options().output == "yaml";
   if (printing && !flags->dryRun) throw Error("-o yaml prints the manifests; add --dry-run");
   if (flags->image.find_first_of(" \t\r\n") != std::string::npos) {
@@ -199,7 +199,7 @@ Task<Exit> runInstall(Session& session, std::shared_ptr<Flags> flags) {
 }  // namespace
 
 Command installCommand() {
-  auto flags = std::make_shared<Flags>();
+  auto flags = std::make_shared<InstallFlags>();
   return {
       .name = "install",
       .summary = "Install the operator in the cluster, or upgrade it",

@@ -11,7 +11,7 @@ namespace {
 
 using Manifests = std::vector<apply::Manifest>;
 
-struct Flags {
+struct UninstallFlags {
   bool purge = false;
   bool dryRun = false;
 };
@@ -74,7 +74,7 @@ Exit refuse(const std::string& reason) {
   return Exit::No;
 }
 
-void printResult(Session& session, const Flags& flags, const Strings& deleted) {
+void printResult(Session& session, const UninstallFlags& flags, const Strings& deleted) {
   if (session.options().output == "json") {
     return printLine(Json::object({{"dryRun", flags.dryRun}, {"deleted", deleted}}).pretty());
   }
@@ -88,7 +88,7 @@ void printResult(Session& session, const Flags& flags, const Strings& deleted) {
   }
 }
 
-Task<Exit> runUninstall(Session& session, std::shared_ptr<Flags> flags) {
+Task<Exit> runUninstall(Session& session, std::shared_ptr<UninstallFlags> flags) {
   const auto migration = co_await install::readMigration(session.client());
   if (const std::string reason = install::whyStillNeeded(migration); !reason.empty()) {
     co_return refuse(reason);
@@ -122,7 +122,7 @@ Task<Exit> runUninstall(Session& session, std::shared_ptr<Flags> flags) {
 }  // namespace
 
 Command uninstallCommand() {
-  auto flags = std::make_shared<Flags>();
+  auto flags = std::make_shared<UninstallFlags>();
   return {
       .name = "uninstall",
       .summary = "Remove the operator from the cluster",

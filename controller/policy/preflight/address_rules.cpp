@@ -143,7 +143,7 @@ void nodeIpNotInCloud(const Facts& facts, Review& review) {
   }
 }
 
-constexpr std::array<Rule, 3> kRules{{
+constexpr std::array<Rule, 3> kAddressRules{{
     {"node-ip-unpinned",
      "The CCM may put another interface's address first, and the pod network follows it.",
      "A Node or its Machine has two InternalIPs of one family, or more interfaces than it lists, "
@@ -160,6 +160,6 @@ constexpr std::array<Rule, 3> kRules{{
 
 }  // namespace
 
-std::span<const Rule> addressRules() { return kRules; }
+std::span<const Rule> addressRules() { return kAddressRules; }
 
 }  // namespace ccmigrate::policy::preflight

@@ -23,7 +23,7 @@ void bootstrapCaStale(const Facts& facts, Review& review) {
   }
 }
 
-constexpr std::array<Rule, 1> kRules{{
+constexpr std::array<Rule, 1> kBootstrapRules{{
     {"bootstrap-ca-stale", "A node that has to bootstrap again cannot join.",
      "The CA in `kube-public/cluster-info`, or in OpenShift's `node-bootstrapper-token` Secret, is "
      "not the API server's.",
@@ -32,6 +32,6 @@ constexpr std::array<Rule, 1> kRules{{
 
 }  // namespace
 
-std::span<const Rule> bootstrapRules() { return kRules; }
+std::span<const Rule> bootstrapRules() { return kBootstrapRules; }
 
 }  // namespace ccmigrate::policy::preflight

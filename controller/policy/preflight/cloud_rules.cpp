@@ -171,7 +171,7 @@ void azureVmType(const Facts& facts, Review& review) {
   }
 }
 
-constexpr std::array<Rule, 4> kRules{{
+constexpr std::array<Rule, 4> kCloudRules{{
     {"cloud-config-legacy-keys", "The OpenStack CCM gets no configuration, or no credentials.",
      "On OpenShift, `[Global]` departs from the stock `secret-name`, `secret-namespace` or "
      "`kubeconfig-path`, or settings are dropped. Elsewhere it has any of the three.",
@@ -193,6 +193,6 @@ constexpr std::array<Rule, 4> kRules{{
 
 }  // namespace
 
-std::span<const Rule> cloudRules() { return kRules; }
+std::span<const Rule> cloudRules() { return kCloudRules; }
 
 }  // namespace ccmigrate::policy::preflight

@@ -139,7 +139,7 @@ void csrRehearsal(const Facts& facts, Review& review) {
   }
 }
 
-constexpr std::array<Rule, 3> kRules{{
+constexpr std::array<Rule, 3> kCsrRules{{
     {"machine-addresses-incomplete",
      "The node's serving CSR stays pending, which breaks logs, exec and metrics.",
      "The Machine lacks an address of its Node or of a pending serving CSR, or lists fewer "
@@ -157,6 +157,6 @@ constexpr std::array<Rule, 3> kRules{{
 
 }  // namespace
 
-std::span<const Rule> csrRules() { return kRules; }
+std::span<const Rule> csrRules() { return kCsrRules; }
 
 }  // namespace ccmigrate::policy::preflight

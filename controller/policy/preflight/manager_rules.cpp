@@ -201,7 +201,7 @@ void ccmProxyMissing(const Facts& facts, Review& review) {
   }
 }
 
-constexpr std::array<Rule, 6> kRules{{
+constexpr std::array<Rule, 6> kManagerRules{{
     {"cluster-name-mismatch", "Load balancers are created anew, or shared with another cluster.",
      "`--cluster-name` (by default `kubernetes`) differs between the two managers.",
      "blocker on Azure and OpenStack; warning elsewhere", clusterNameMismatch},
@@ -227,6 +227,6 @@ constexpr std::array<Rule, 6> kRules{{
 
 }  // namespace
 
-std::span<const Rule> managerRules() { return kRules; }
+std::span<const Rule> managerRules() { return kManagerRules; }
 
 }  // namespace ccmigrate::policy::preflight

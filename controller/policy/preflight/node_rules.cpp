@@ -195,7 +195,7 @@ void kubeletKubeconfigStale(const Facts& facts, Review& review) {
   }
 }
 
-constexpr std::array<Rule, 6> kRules{{
+constexpr std::array<Rule, 6> kNodeRules{{
     {"provider-id-missing", "The node never gets a providerID, and drops out of load balancers.",
      "`spec.providerID` is empty on a Node without the taint `uninitialized`.", "blocker",
      providerIdMissing},
@@ -218,6 +218,6 @@ constexpr std::array<Rule, 6> kRules{{
 
 }  // namespace
 
-std::span<const Rule> nodeRules() { return kRules; }
+std::span<const Rule> nodeRules() { return kNodeRules; }
 
 }  // namespace ccmigrate::policy::preflight

@@ -152,7 +152,7 @@ void oauthToken(const Facts& facts, Review& review) {
        .command = "export KUBECONFIG=\"$PWD/auth/kubeconfig\""});
 }
 
-constexpr std::array<Rule, 6> kRules{{
+constexpr std::array<Rule, 6> kSwitchRules{{
     {"gate-does-nothing", "The gate would forfeit upgrades and switch nothing.",
      "The platform has no provider, is external already, or has no CCM in this release.", "blocker",
      gateDoesNothing},
@@ -176,6 +176,6 @@ constexpr std::array<Rule, 6> kRules{{
 
 }  // namespace
 
-std::span<const Rule> switchRules() { return kRules; }
+std::span<const Rule> switchRules() { return kSwitchRules; }
 
 }  // namespace ccmigrate::policy::preflight

@@ -239,7 +239,7 @@ void nodeAutoDeletion(const Facts& facts, Review& review) {
   reportAutoscalers(facts, review);
 }
 
-constexpr std::array<Rule, 5> kRules{{
+constexpr std::array<Rule, 5> kWorkloadRules{{
     {"registry-credentials", "Kubelets lose the cloud's credentials for its private registry.",
      "A pod without a pull secret runs an image from the cloud's own registry (ECR, GCR, Artifact "
      "Registry, ACR).",
@@ -264,6 +264,6 @@ constexpr std::array<Rule, 5> kRules{{
 
 }  // namespace
 
-std::span<const Rule> workloadRules() { return kRules; }
+std::span<const Rule> workloadRules() { return kWorkloadRules; }
 
 }  // namespace ccmigrate::policy::preflight

@@ -11,7 +11,7 @@ using ::testing::ElementsAre;
 using ::testing::IsEmpty;
 using State = GuardVerdict::State;
 
-constexpr Instant kZero{1h};
+constexpr Instant kStart{1h};
 
 struct Moment {
   Concerns concerns;
@@ -30,7 +30,7 @@ std::string play(const GuardRules& rules, const Story& story, const Question& as
   for (int second = 0; second < 20'000; ++second) {
     Moment moment;
     story(second, moment);
-    const Instant now = kZero + second * 1s;
+    const Instant now = kStart + second * 1s;
     const auto fault =
         moment.routeDown ? api::ProbeResult::Fault::Eof : api::ProbeResult::Fault::None;
     routes[0] = recordProbe(routes[0], {now, now}, {fault}, 1s);
@@ -150,7 +150,7 @@ TEST(GuardJudge, AfterAFailedCommand) {
       {"it did harm", concern(moved(), {1}), "node-address at 4"},
   };
   const Question ask = [](GuardJudge& judge, const GuardFacts& facts) {
-    return judge.afterFailure(facts, kZero);
+    return judge.afterFailure(facts, kStart);
   };
   for (const Case& each : cases) EXPECT_EQ(play({}, each.story, ask), each.outcome) << each.name;
 }
@@ -164,7 +164,7 @@ TEST(GuardJudge, AfterTheUndo) {
       {"an upgrade goes on", rollout({Rollout::Kind::Upgrade}, {0}), "healthy at 2"},
   };
   const Question ask = [](GuardJudge& judge, const GuardFacts& facts) {
-    return judge.afterUndo(facts, kZero);
+    return judge.afterUndo(facts, kStart);
   };
   for (const Case& each : cases) EXPECT_EQ(play({}, each.story, ask), each.outcome) << each.name;
 }

@@ -14,7 +14,7 @@ using ::testing::HasSubstr;
 using ::testing::Not;
 using ::testing::ThrowsMessage;
 
-http::Response get(kube::ApiTransport& transport) {
+http::Response getApi(kube::ApiTransport& transport) {
   return await(transport.send({.target = "/api", .timeout = kPatience}));
 }
 
@@ -52,39 +52,39 @@ TEST_F(Credentials, FollowATokenFileAndKeepTheLastGoodValue) {
   auto access = accessTo(echo.url());
   access.user.token.file = scratch.write("token", "old\n");
   kube::ApiTransport transport(access);
-  EXPECT_EQ(get(transport).body, "Bearer old");
+  EXPECT_EQ(getApi(transport).body, "Bearer old");
 
   scratch.write("token", "new\r\n");
-  EXPECT_TRUE(eventually([&] { return get(transport).body == "Bearer new"; }));
+  EXPECT_TRUE(eventually([&] { return getApi(transport).body == "Bearer new"; }));
   scratch.write("token", "");
-  EXPECT_TRUE(consistently([&] { return get(transport).body == "Bearer new"; }, 1200ms));
+  EXPECT_TRUE(consistently([&] { return getApi(transport).body == "Bearer new"; }, 1200ms));
 }
 
 TEST_F(Credentials, AreReadAgainAtOnceAfterA401) {
   auto access = accessTo(picky.url());
   access.user.token.file = scratch.write("token", "old");
   kube::ApiTransport transport(access);
-  EXPECT_EQ(get(transport).status, 401);
+  EXPECT_EQ(getApi(transport).status, 401);
   scratch.write("token", "new");
-  EXPECT_EQ(get(transport).status, 200);
+  EXPECT_EQ(getApi(transport).status, 200);
 }
 
 TEST_F(Credentials, FollowACaFileAndRetireTheOldConnections) {
   auto access = accessTo(echo.url());
   access.ca = {.file = scratch.write("ca.crt", testCa().certificate())};
   kube::ApiTransport transport(access);
-  EXPECT_EQ(get(transport).status, 200);
+  EXPECT_EQ(getApi(transport).status, 200);
 
   scratch.write("ca.crt", Authority("other").certificate());
   EXPECT_TRUE(eventually([&] {
     try {
-      return !get(transport).ok();
+      return !getApi(transport).ok();
     } catch (const http::TransportError& error) {
       return std::string_view(error.what()).find("unknown authority") != std::string_view::npos;
     }
   }));
   scratch.write("ca.crt", Authority("other").certificate() + testCa().certificate());
-  EXPECT_TRUE(eventually([&] { return get(transport).ok(); }));
+  EXPECT_TRUE(eventually([&] { return getApi(transport).ok(); }));
 }
 
 TEST_F(Credentials, FollowTheKubeconfigButStayWithTheirContextAndServer) {
@@ -101,9 +101,9 @@ contexts: [{{name: a, context: {{cluster: c, user: a}}}}, {{name: b, context: {{
   kube::ApiTransport transport(config::findCluster(write(echo.url(), "a", "old"), ""));
 
   write(echo.url(), "b", "new");
-  EXPECT_TRUE(eventually([&] { return get(transport).body == "Bearer new"; }));
+  EXPECT_TRUE(eventually([&] { return getApi(transport).body == "Bearer new"; }));
   write(picky.url(), "a", "elsewhere");
-  EXPECT_TRUE(consistently([&] { return get(transport).body == "Bearer new"; }, 1200ms));
+  EXPECT_TRUE(consistently([&] { return getApi(transport).body == "Bearer new"; }, 1200ms));
   EXPECT_EQ(picky.connections(), 0);
 }
 
@@ -134,7 +134,7 @@ TEST_F(Credentials, APluginRunsOnceForManyRequestsAndIsToldOfTheCluster) {
       withPlugin(echo.url(), "printf '%s' \"$KUBERNETES_EXEC_INFO\" >> told; cat answer"));
   Strings bodies;
   runToCompletion(forEachIndex(3, 3, [&](size_t) { return getInto(transport, bodies); }));
-  get(transport);
+  getApi(transport);
 
   EXPECT_THAT(bodies, ElementsAre("Bearer issued", "Bearer issued", "Bearer issued"));
   const Json told = Json::parse(scratch.read("told"));
@@ -146,14 +146,14 @@ TEST_F(Credentials, APluginRunsAgainOnExpiryAndAfterA401) {
   pluginAnswers(
       Json::object({{"token", "first"}, {"expirationTimestamp", "2001-01-01T00:00:00Z"}}));
   kube::ApiTransport expiring(withPlugin(echo.url(), "cat answer"));
-  EXPECT_EQ(get(expiring).body, "Bearer first");
+  EXPECT_EQ(getApi(expiring).body, "Bearer first");
   pluginAnswers(Json::object({{"token", "second"}}));
-  EXPECT_EQ(get(expiring).body, "Bearer second");
+  EXPECT_EQ(getApi(expiring).body, "Bearer second");
 
   kube::ApiTransport refused(withPlugin(picky.url(), "cat answer"));
-  EXPECT_EQ(get(refused).status, 401);
+  EXPECT_EQ(getApi(refused).status, 401);
   pluginAnswers(Json::object({{"token", "new"}}));
-  EXPECT_EQ(get(refused).status, 200);
+  EXPECT_EQ(getApi(refused).status, 200);
 }
 
 TEST_F(Credentials, APluginsCertificateIsPresented) {
@@ -170,9 +170,9 @@ TEST_F(Credentials, APluginsCertificateIsPresented) {
   };
   kube::ApiTransport transport(withPlugin(server.url(), "cat answer"));
   answerWith(testCa().issue({.commonName = "stranger"}));
-  EXPECT_THROW(get(transport), http::TransportError);
+  EXPECT_THROW(getApi(transport), http::TransportError);
   answerWith(clients.issue({.commonName = "ann"}));
-  EXPECT_EQ(get(transport).status, 200);
+  EXPECT_EQ(getApi(transport).status, 200);
 }
 
 TEST_F(Credentials, APluginsFailureIsNamedWithoutItsOutput) {
@@ -185,14 +185,14 @@ TEST_F(Credentials, APluginsFailureIsNamedWithoutItsOutput) {
            {"cat answer", "neither a token nor both"},
            {"exec yes s3cret", "more than 1 MiB"}}) {
     kube::ApiTransport transport(withPlugin(echo.url(), script));
-    EXPECT_THAT([&] { get(transport); }, ThrowsMessage<http::TransportError>(
-                                             AllOf(HasSubstr(cause), Not(HasSubstr("s3cret")))));
+    EXPECT_THAT([&] { getApi(transport); }, ThrowsMessage<http::TransportError>(
+                                                AllOf(HasSubstr(cause), Not(HasSubstr("s3cret")))));
   }
   auto access = withPlugin(echo.url(), "");
   access.user.exec->command = scratch.path("absent");
   access.user.exec->installHint = "install it from the portal";
   kube::ApiTransport transport(access);
-  EXPECT_THAT([&] { get(transport); }, ThrowsMessage<Error>(HasSubstr("from the portal")));
+  EXPECT_THAT([&] { getApi(transport); }, ThrowsMessage<Error>(HasSubstr("from the portal")));
 }
 
 TEST_F(Credentials, AHungPluginBlocksNothingAndCanBeAbandoned) {
@@ -202,7 +202,7 @@ TEST_F(Credentials, AHungPluginBlocksNothingAndCanBeAbandoned) {
   Strings bodies;
   EXPECT_FALSE(await(race(getInto(hung, bodies), getInto(other, bodies))));
   pluginAnswers(Json::object({{"token", "late"}}));
-  EXPECT_EQ(get(hung).body, "Bearer late");
+  EXPECT_EQ(getApi(hung).body, "Bearer late");
 }
 
 }  // namespace
