@@ -35,3 +35,6 @@ target_compile_options(ccmigrate_flags INTERFACE
   -Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${CCMIGRATE_WERROR}>:-Werror>)
 # The program is the same wherever it is built.
 target_compile_options(ccmigrate_flags INTERFACE -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
+# g++ 12 takes the files of a unit for headers, and sees only one half of Asio's frame allocator.
+target_compile_options(ccmigrate_flags INTERFACE
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage -Wno-mismatched-new-delete>)

@@ -49,6 +49,8 @@ add_test(NAME e2e_demo_guard COMMAND demo guard)
 set_tests_properties(e2e_demo e2e_demo_guard PROPERTIES LABELS e2e TIMEOUT 900)
 
 target_sources(unit_mutation PRIVATE fuzz/targets.cpp)
+# It writes archives, and the writers of a static libarchive need this.
+target_link_libraries(unit_preflight PRIVATE xml2)
 
 # Built by `make fuzz`, with clang. It leaves out the layers that parse nothing.
 add_executable(fuzz EXCLUDE_FROM_ALL fuzz/libfuzzer.cpp fuzz/targets.cpp

@@ -14,8 +14,8 @@ namespace ccmigrate {
 namespace {
 
 using rapidjson::SizeType;
-using Document = rapidjson::GenericDocument<rapidjson::UTF8<>, rapidjson::CrtAllocator>;
-using RapidValue = Document::ValueType;
+using RapidDocument = rapidjson::GenericDocument<rapidjson::UTF8<>, rapidjson::CrtAllocator>;
+using RapidValue = RapidDocument::ValueType;
 
 // Plain malloc, and stateless: a pool would cost 64 KiB for each small value.
 rapidjson::CrtAllocator allocator;
@@ -49,7 +49,8 @@ RapidValue copyOf(const RapidValue& value) {
 // Passes a parser's events to a document, down to kMostJsonDepth.
 class DepthLimit {
  public:
-  DepthLimit(Document& document, Json::TooDeep tooDeep) : document_(document), tooDeep_(tooDeep) {}
+  DepthLimit(RapidDocument& document, Json::TooDeep tooDeep)
+      : document_(document), tooDeep_(tooDeep) {}
 
   bool Null() { return below() || document_.Null(); }
   bool Bool(bool value) { return below() || document_.Bool(value); }
@@ -76,7 +77,7 @@ class DepthLimit {
   [[nodiscard]] bool below() const { return depth_ > kMostJsonDepth; }
   [[nodiscard]] bool skips() const { return tooDeep_ == Json::TooDeep::ReadAsNull; }
 
-  Document& document_;
+  RapidDocument& document_;
   Json::TooDeep tooDeep_;
   int depth_ = 0;
 };
@@ -261,12 +262,12 @@ Json Json::parse(std::string text, TooDeep tooDeep) {
   json.storage_->text = std::move(text);
   rapidjson::InsituStringStream stream(json.storage_->text.data());
   rapidjson::ParseResult result;
-  auto read = [&](Document& document) {
+  auto read = [&](RapidDocument& document) {
     DepthLimit handler(document, tooDeep);
     result = rapidjson::Reader().Parse<kParseFlags>(stream, handler);
     return !result.IsError();
   };
-  Document document(&allocator);
+  RapidDocument document(&allocator);
   document.Populate(read);
   // The parser takes a NUL byte for the end of the text.
   if (!result.IsError() && stream.Tell() != json.storage_->text.size()) {

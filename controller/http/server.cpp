@@ -83,7 +83,7 @@ class Server::State {
   std::shared_ptr<Connection> admit(Descriptor socket) {
     clients_.remove_if([](const auto& client) { return client.expired(); });
     if (clients_.size() >= options_.mostClients) {
-      clients_.front().lock()->abort("there are too many clients");
+      if (const auto oldest = clients_.front().lock()) oldest->abort("there are too many clients");
       clients_.pop_front();
     }
     auto connection = std::make_shared<Connection>(std::move(socket));

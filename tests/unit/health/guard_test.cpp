@@ -9,7 +9,7 @@ namespace {
 
 using ::testing::ElementsAre;
 using ::testing::IsEmpty;
-using State = GuardVerdict::State;
+using Guarded = GuardVerdict::State;
 
 constexpr Instant kStart{1h};
 
@@ -36,7 +36,7 @@ std::string play(const GuardRules& rules, const Story& story, const Question& as
     routes[0] = recordProbe(routes[0], {now, now}, {fault}, 1s);
     const GuardVerdict verdict =
         ask(judge, {now, moment.concerns, routes, moment.motion, moment.uninitialized});
-    if (verdict.state == State::Waiting) continue;
+    if (verdict.state == Guarded::Waiting) continue;
     const std::string id = verdict.regressions.empty() ? "healthy" : verdict.regressions[0].id;
     return id.substr(0, id.find(':')) + " at " + std::to_string(second);
   }
