@@ -218,7 +218,7 @@ spec:
                 abortedIn:
                   type: string
                   enum: [Preflight, Baseline, Switch, Handover, Soak, Nodes, Completed, Aborted, RolledBack]
-                  description: Where an aborted migration goes on when it is taken up again.
+                  description: Where an aborted migration goes on when it is taken up again. Also set during a rollback.
                 baselineTaken:
                   type: string
                   format: date-time

@@ -134,6 +134,10 @@ Task<Exit> start(Session& session, StartOptions options) {
     if (existing) throw Error("the last migration is still being deleted; see `ccmigrate status`");
   }
 
+  if (existing && existing->status.abortedIn && !existing->status.ended()) {
+    throw Error("the migration is being rolled back; finish that with `ccmigrate abort` first");
+  }
+
   if (existing && existing->status.phase == api::Phase::Completed) {
     say("The migration has been completed already.");
   } else {

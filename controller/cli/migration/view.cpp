@@ -154,7 +154,8 @@ void addNext(const CloudMigration& migration, const Viewpoint& viewpoint, String
   };
   if (status.phase == Phase::Completed) return next("ccmigrate report", "what happened");
   if (status.ended() && spec.abort) return next("ccmigrate start", "to take it up again");
-  if (spec.abort || migration.meta.deleting) return next("ccmigrate abort", "to wind it down");
+  if (spec.abort || migration.meta.deleting || (status.abortedIn && !status.ended()))
+    return next("ccmigrate abort", "to wind it down");
   if (spec.paused) return next("ccmigrate resume", "to go on");
 
   if (progressReason(status) == "AwaitingCcm") return next("ccmigrate step", "to apply the CCM");

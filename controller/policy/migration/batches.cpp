@@ -33,9 +33,7 @@ NodeState Pass::stateInBatch(const std::string& name) const {
   const api::Node* node = facts_.snapshot.nodes.find(name);
   if (node == nullptr || leftOut(name) || memory_.gates.leaving(*node)) return NodeState::Apart;
   const NodeState state = rollout_->stateOf(name);
-  const bool back = node->ready == api::Truth::True && !node->networkUnavailable &&
-                    !node->hasTaint(api::kUninitializedTaint);
-  return state == NodeState::Switched && !back ? NodeState::Updating : state;
+  return state == NodeState::Switched && !isInService(*node) ? NodeState::Updating : state;
 }
 
 void Pass::followBatch() {
@@ -141,10 +139,13 @@ Disturbance Pass::disturbance() const {
   return expected;
 }
 
+size_t Pass::batchSize() const {
+  return spec_.batchSize.of(static_cast<size_t>(status_.nodes.total));
+}
+
 Strings Pass::nextBatch() const {
   if (const std::string picked = pick(); mayGo(picked)) return {picked};
-  const size_t size =
-      std::min(spec_.batchSize.of(static_cast<size_t>(status_.nodes.total)), kMostNodesInBatch);
+  const size_t size = std::min(batchSize(), kMostNodesInBatch);
   Strings batch;
   for (const std::string& name : rollout_->waitingWorkers()) {
     if (batch.size() == size) break;
@@ -189,8 +190,7 @@ void Pass::release() {
   const bool controlPlane = std::ranges::any_of(status_.batch, [&](const std::string& name) {
     return rollout_->controlPlane().contains(name);
   });
-  const size_t size =
-      controlPlane ? 1 : spec_.batchSize.of(static_cast<size_t>(status_.nodes.total));
+  const size_t size = controlPlane ? 1 : batchSize();
   waiting.resize(std::min({waiting.size(), size - std::min(size, updating), kMostReleasesAtOnce}));
   if (waiting.empty()) return;
 

@@ -42,7 +42,7 @@ void Pass::holdFor(const Concerns& red, const std::vector<RouteProblem>& routes)
   }
   if (red.empty()) addRoutes();
 
-  const bool windingDown = status_.finishing || spec_.abort || migration_.meta.deleting;
+  const bool windingDown = status_.finishing || retreating();
   if (causes.empty()) {
     return journal_.relent(windingDown || !status_.held() || greenFor(spec_.settle, Instant()));
   }
@@ -160,7 +160,7 @@ void Pass::conclude() {
   const std::string phase(nameOf(*status_.phase));
   const api::Condition* before = findCondition(status_.conditions, api::kProgressing);
   const bool wasPaused = before != nullptr && before->reason == "Paused";
-  const bool paused = spec_.paused && !spec_.abort && !status_.finishing && !status_.ended();
+  const bool paused = spec_.paused && !retreating() && !status_.finishing && !status_.ended();
   if (paused && !wasPaused) journal_.record(Kind::Paused, "", "paused", authorOf("paused"));
   if (wasPaused && !spec_.paused) journal_.record(Kind::Resumed, "", "resumed", authorOf("paused"));
 

@@ -21,6 +21,7 @@ class Pass {
   using Phase = api::Phase;
 
   // phases.cpp
+  [[nodiscard]] bool retreating() const;
   void takeUpAgain();
   void drive();
   void protect();
@@ -61,6 +62,7 @@ class Pass {
   [[nodiscard]] bool leftOut(const std::string& name) const;
   [[nodiscard]] bool mayGo(const std::string& name) const;
   [[nodiscard]] Disturbance disturbance() const;
+  [[nodiscard]] size_t batchSize() const;
   [[nodiscard]] Strings nextBatch() const;
   [[nodiscard]] std::string pick() const;
   [[nodiscard]] std::string controlPlaneDownBeside(const std::string& name) const;

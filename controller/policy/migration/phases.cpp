@@ -36,7 +36,7 @@ Decision Pass::run() && {
 
   if (status_.finishing) {
     finish();
-  } else if (spec_.abort || migration_.meta.deleting) {
+  } else if (retreating()) {
     retreat();
   } else {
     drive();
@@ -44,6 +44,11 @@ Decision Pass::run() && {
   conclude();
   if (!askedForFreshPreflight_) memory_.readySince.reset();
   return sealed(std::move(decision_), migration_, journal_, facts_.wallNow);
+}
+
+// A rollback that has begun goes to its end: the cluster is no longer as its phase says.
+bool Pass::retreating() const {
+  return spec_.abort || migration_.meta.deleting || status_.abortedIn;
 }
 
 void Pass::takeUpAgain() {
@@ -199,6 +204,7 @@ void Pass::retreat() {
   if (begun_) protect();
   Retreat retreat;
   if (rollout_ != nullptr) retreat = driver_.retreat(situation_);
+  if (retreat.phase == Phase::RolledBack) status_.abortedIn = status_.phase;
   await(retreat.work);
   judgement_ = memory_.patience.judge(std::move(concerns_), spec_.accept, facts_.now);
   holdFor(judgement_.red);
@@ -211,13 +217,15 @@ void Pass::retreat() {
     // The cluster is as it was, so a new attempt starts from the beginning.
     if (status_.phase >= Phase::Baseline && !closeBaseline()) return;
     status_.step = status_.passedStep = status_.stage = 0;
+    status_.abortedIn.reset();
     status_.baselineTaken = {};
     status_.configsBefore.clear();
     status_.managers = {};
     status_.batch.clear();
   }
   status_.forced.clear();
-  enter(retreat.phase, retreat.message, spec_.abort ? authorOf("abort") : "deletion");
+  enter(retreat.phase, retreat.message,
+        migration_.meta.deleting && !spec_.abort ? "deletion" : authorOf("abort"));
 }
 
 void Pass::enter(Phase phase, std::string_view message, std::string by) {

@@ -2,6 +2,11 @@
 
 namespace ccmigrate::policy {
 
+bool isInService(const api::Node& node) {
+  return node.ready == api::Truth::True && !node.networkUnavailable &&
+         !node.hasTaint(api::kUninitializedTaint);
+}
+
 void NodeRollout::set(const std::string& node, NodeState state, bool controlPlane) {
   if (stateOf(node) == NodeState::Switched) --progress_.switched;
   states_.erase(node);

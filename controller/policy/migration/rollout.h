@@ -17,6 +17,9 @@ enum class NodeState {
   Switched,
 };
 
+// Whether pods can run there, a cordon aside.
+[[nodiscard]] bool isInService(const api::Node& node);
+
 // Where each node stands, indexed so that no question needs a walk over the cluster.
 class NodeRollout {
  public:

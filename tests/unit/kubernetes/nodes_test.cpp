@@ -131,6 +131,24 @@ TEST(Drain, WaitsForABudgetAndNamesIt) {
               HasSubstr("PodDisruptionBudget default/web"));
 }
 
+TEST(Drain, ANodeThatIsDoneMakesRoomForWhatABudgetWaitsFor) {
+  Rig rig(nodeWith("urc"));
+  Json json = Json::parse(nodeWith("urcs"));
+  json.child("metadata").set("name", "done");
+  api::Node& done = rig.snapshot.nodes.objects["done"] = api::decodeObject<api::Node>(json);
+  done.ready = api::Truth::True;
+  rig.driver.note(nullptr, &done);
+  rig.addPod("a", "{}");
+  EXPECT_EQ(rig.tend(), "evict a");
+
+  rig.tables.budgets.objects["default/web"] = api::decodeObject<api::Budget>(Json::parse(
+      R"({"metadata": {"name": "web", "namespace": "default"}, "spec": {"selector": {}}})"));
+  EXPECT_EQ(rig.tend(), "uncordon");
+  EXPECT_EQ(rig.tend(/*calm=*/false), "");
+  done.ready = api::Truth::False;
+  EXPECT_EQ(rig.tend(), "");
+}
+
 TEST(Nodes, GoOneMarkAtATime) {
   using enum NodeState;
   struct Case {

@@ -198,7 +198,7 @@ Concerns KubernetesDriver::concerns(const Situation& situation) const {
 
 // Empty when it can be done.
 std::string KubernetesDriver::whyNoRollback(const Situation& situation) const {
-  if (!situation.spec.abort) return "the migration was deleted";
+  if (!situation.spec.abort && !situation.status.abortedIn) return "the migration was deleted";
   if (situation.status.managers.ccmBefore) return "the CCM ran before this migration began";
   if (!owners_->canRestore(situation.status.managers)) {
     return "this release of kube-controller-manager no longer has the in-tree provider";

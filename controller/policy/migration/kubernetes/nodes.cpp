@@ -93,12 +93,20 @@ Actions KubernetesDriver::release(const Situation& situation, const Strings& nod
 Actions KubernetesDriver::tend(const Situation& situation, bool calm) const {
   Actions actions;
   size_t evictions = 0;
+  // The pods that a budget waits for may have room only on the nodes of this batch that are done.
+  const bool roomIsShort = calm && std::ranges::any_of(drains_, [](const auto& drain) {
+                             return !drain.second.budgets.empty();
+                           });
   for (const std::string& name : marked_) {
     const api::Node& node = *snapshot_.nodes.find(name);
     const bool forced = node.ownAnnotations.contains(api::kForcedAnnotation);
     const auto drain = drains_.find(name);
     if (isSwitched(node) || isLeftOut(name, situation)) {
-      if (isLabelled(node)) actions.emplace_back(LabelNode{node.meta, false});
+      if (isLabelled(node)) {
+        actions.emplace_back(LabelNode{node.meta, false});
+      } else if (roomIsShort && isInService(node)) {
+        std::ranges::move(readmit({name}), std::back_inserter(actions));
+      }
     } else if (situation.spec.paused || !(calm || forced) || isLabelled(node)) {
       continue;
     } else if (!node.unschedulable) {
