@@ -13,7 +13,8 @@ export CCACHE_NOHASHDIR ?= 1
 
 build := cmake --build $(BUILD_DIR) --parallel $(JOBS) --target
 
-.PHONY: ccmigrate configure test demo bench sanitize fuzz lint packages image package-test clean
+.PHONY: ccmigrate configure test demo bench sanitize fuzz lint clean
+.PHONY: simulation teeth packages image package-test
 .NOTPARALLEL:
 .SILENT:
 
@@ -45,6 +46,15 @@ bench: configure
 # The same suites under AddressSanitizer and UndefinedBehaviorSanitizer.
 sanitize:
 	$(MAKE) test BUILD_DIR=$(BUILD_DIR)/sanitize BUILD_TYPE=Sanitize
+
+SEEDS ?= 1000000
+simulation: configure
+	$(build) simulation
+	scripts/simulate $(BUILD_DIR) $(SEEDS)
+
+# Breaks each invariant's guard in a copy of the source, and expects the simulation to notice.
+teeth: configure
+	scripts/teeth $(BUILD_DIR)
 
 FUZZ_SECONDS ?= 600
 fuzz:

@@ -1,8 +1,5 @@
 find_package(GTest REQUIRED)
 
-# Tests wait on servers far more than they compute, and optimizing them doubles the build.
-add_compile_options(-O0 -U_FORTIFY_SOURCE)
-
 file(GLOB_RECURSE support CONFIGURE_DEPENDS support/*.cpp support/*.h)
 add_library(test_support STATIC ${support})
 set_target_properties(test_support PROPERTIES LINKER_LANGUAGE CXX)
@@ -18,6 +15,8 @@ function(add_suites kind)
     if(NOT TARGET ${suite})
       add_executable(${suite})
       target_link_libraries(${suite} PRIVATE test_support GTest::gmock_main)
+      # Suites wait on servers far more than they compute, and optimizing them doubles their build.
+      target_compile_options(${suite} PRIVATE -O0 -U_FORTIFY_SOURCE)
       add_test(NAME ${suite} COMMAND ${suite} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
       set_tests_properties(${suite} PROPERTIES LABELS ${kind} TIMEOUT 900)
       if(kind STREQUAL e2e)
@@ -47,6 +46,8 @@ endforeach()
 add_test(NAME e2e_demo COMMAND demo)
 add_test(NAME e2e_demo_guard COMMAND demo guard)
 set_tests_properties(e2e_demo e2e_demo_guard PROPERTIES LABELS e2e TIMEOUT 900)
+
+add_test(NAME simulation COMMAND simulation 0 200)
 
 target_sources(unit_mutation PRIVATE fuzz/targets.cpp)
 # It writes archives, and the writers of a static libarchive need this.

@@ -9,9 +9,9 @@
 int main(int argc, char** argv) {
   using namespace ccmigrate;
   using testing::simulation::runSeed;
-  const auto first = argc > 1 ? parseInteger(argv[1]) : std::nullopt;
-  const auto count = argc > 2 ? parseInteger(argv[2]) : 1;
-  if (!first || !count || *first < 0 || *count < 1) {
+  const int64_t first = argc > 1 ? parseInteger(argv[1]).value_or(-1) : -1;
+  const int64_t count = argc > 2 ? parseInteger(argv[2]).value_or(0) : 1;
+  if (first < 0 || count < 1) {
     fmt::print(stderr, "usage: simulation FIRST_SEED [COUNT]\n");
     return 2;
   }
@@ -21,10 +21,10 @@ int main(int argc, char** argv) {
   int failed = 0;
   int passed = 0;
   size_t changes = 0;
-  for (int64_t seed = *first; seed < *first + *count && failed < kMostFailures; ++seed) {
+  for (int64_t seed = first; seed < first + count && failed < kMostFailures; ++seed) {
     const auto result = runSeed(seed, false);
     changes += result.changes;
-    if (*count == 1 || (result.violation && failed == 0)) {
+    if (count == 1 || (result.violation && failed == 0)) {
       const auto again = runSeed(seed, true);
       fmt::print("{}\n", join(again.trace, "\n"));
       if (again.changes != result.changes) fmt::print("seed {} did not repeat itself\n", seed);
@@ -32,6 +32,7 @@ int main(int argc, char** argv) {
     if (result.violation) fmt::print("seed {} broke {}\n", seed, *result.violation);
     ++(result.violation ? failed : passed);
   }
-  fmt::print("{} changes were checked\n{} passed, {} failed\n", changes, passed, failed);
+  fmt::print("from seed {}: {} passed, {} failed, {} changes checked\n", first, passed, failed,
+             changes);
   return failed == 0 ? 0 : 1;
 }
