@@ -50,7 +50,7 @@ Json inventoryOf(const api::Snapshot& snapshot, const api::ApprovalSettings& set
   std::map<std::string, Strings> owners;
   size_t withMachine = 0;
   for (const auto& [name, node] : snapshot.nodes.objects) {
-    if (!machines.byNode.find(name).empty()) {
+    if (!machines.ownersOf(name, snapshot).empty()) {
       ++withMachine;
     } else if (const Strings addresses = addressesOf(node); addresses.empty()) {
       printProgress(printable(fmt::format("warning: left out node {}: it has no address", name)));
@@ -74,6 +74,7 @@ Task<Exit> printInventory(Session& session, InventoryOptions options) {
   TaskGroup lists;
   lists.spawn(kube::fetch(source.workload(session), snapshot.nodes));
   if (!options.all) {
+    lists.spawn(kube::fetch(source.workload(session), snapshot.infrastructure));
     lists.spawn(kube::fetch(source.management(session), snapshot.openShiftMachines,
                             snapshot.clusterApiMachines));
   }

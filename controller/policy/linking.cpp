@@ -65,8 +65,9 @@ std::vector<Ip> commonIps(const Machine& machine, const Node& node, const LinkFa
   std::vector<Ip> common;
   for (const api::Address& address : machine.addresses) {
     const auto ip = address.ip();
-    if (ip && identifiesAHost(*ip, facts.settings) && contains(reported, *ip))
+    if (ip && identifiesAHost(*ip, facts.settings) && contains(reported, *ip)) {
       common.push_back(*ip);
+    }
   }
   return common;
 }
@@ -147,7 +148,7 @@ std::vector<const Machine*> LinkIndex::unlinkedNear(const Node& node) const {
 }
 
 Link findLink(const Machine& machine, const LinkFacts& facts) {
-  if (!awaitsLink(machine)) return {};
+  if (!awaitsLink(machine) || ofAnotherCluster(machine, facts.snapshot)) return {};
   const auto [nodes, match] = bestNodes(machine, facts);
   if (nodes.empty()) return {};
   const Node& node = *nodes.front();

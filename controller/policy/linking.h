@@ -28,7 +28,7 @@ struct LinkIndex {
   Index<api::Machine> unlinked;
 };
 
-// The Nodes and both Machine tables must be complete.
+// The Nodes, both Machine tables and `infrastructure` must be complete.
 struct LinkFacts {
   const api::Snapshot& snapshot;
   const MachineIndex& machines;

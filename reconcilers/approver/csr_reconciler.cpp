@@ -16,6 +16,8 @@ constexpr size_t kParallelLookUps = 16;
 constexpr Duration kWaitBeforeEvent = 1s;
 // By then the cache has shown the approval, or the claim has long lapsed.
 constexpr Duration kRememberClaimsFor = 1h;
+// Once neither a Machine nor a Node has the name, only a write in flight needs its claim.
+constexpr Duration kRememberGoneHostsFor = 1min;
 
 Ticket ticketOf(const Csr& csr) { return {csr.meta.created, csr.meta.name}; }
 
@@ -146,12 +148,16 @@ Task<bool> CsrReconciler::approveJoin(Case& judged) {
 }
 
 void CsrReconciler::claim(const std::string& node, policy::JoinClaim claim) {
-  const WallTime tooOld = claim.approved - kRememberClaimsFor;
-  for (; !claimsByAge_.empty() && claimsByAge_.front().first < tooOld; claimsByAge_.pop_front()) {
-    const auto old = claims_.find(claimsByAge_.front().second);
-    if (old != claims_.end() && old->second.approved < tooOld) claims_.erase(old);
+  // Sweeping only when they have doubled keeps the cost of a join constant.
+  if (claims_.size() > 2 * claimsAfterSweep_) {
+    std::erase_if(claims_, [&](const auto& entry) {
+      const auto& [name, old] = entry;
+      const bool gone = index_.machines.byAddress.find(name).empty() &&
+                        context_.snapshot.nodes.find(name) == nullptr;
+      return claim.approved - old.approved > (gone ? kRememberGoneHostsFor : kRememberClaimsFor);
+    });
+    claimsAfterSweep_ = claims_.size();
   }
-  claimsByAge_.emplace_back(claim.approved, node);
   claims_.insert_or_assign(node, std::move(claim));
 }
 

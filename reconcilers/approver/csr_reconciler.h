@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <map>
 #include <string>
 #include <vector>
@@ -58,7 +57,7 @@ class CsrReconciler {
   Turns joins_;
   Turns lookUps_;
   policy::JoinClaims claims_;
-  std::deque<std::pair<WallTime, std::string>> claimsByAge_;
+  size_t claimsAfterSweep_ = 0;
   CsrTriggers triggers_;
 };
 

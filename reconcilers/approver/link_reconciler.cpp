@@ -46,6 +46,9 @@ LinkReconciler::LinkReconciler(const Context& context, const policy::MachineInde
     subscriptions_.push_back(context.management.caches.watch(
         *table, std::bind_front(&LinkReconciler::onMachine, this), [this] { wakeAll(); }));
   }
+  subscriptions_.push_back(context.cluster.caches.watch(
+      context.snapshot.infrastructure, [this](const auto*, const auto*) { wakeAll(); },
+      [this] { wakeAll(); }));
   subscriptions_.push_back(context.settings.onChange([this] { wakeAll(); }));
 }
 
@@ -126,7 +129,7 @@ Task<Next> LinkReconciler::reconcile(std::string key) {
   watchNodes();
   const api::Snapshot& snapshot = context_.snapshot;
   if (!snapshot.nodes.complete() || !snapshot.openShiftMachines.complete() ||
-      !snapshot.clusterApiMachines.complete()) {
+      !snapshot.clusterApiMachines.complete() || !snapshot.infrastructure.complete()) {
     co_return Next::done();
   }
   const Machine& machine = *find(key);

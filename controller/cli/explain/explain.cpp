@@ -103,12 +103,11 @@ class Inquiry {
   }
 
   Task<void> fill(Feeds workload, Feeds management) {
-    // DUMP
     if (dump_) {
+      const bool readsMachines = !management.empty();
       std::ranges::move(management, std::back_inserter(workload));
       dump_->fill(workload);
-      if (!management.empty())
-        dump::assumeNoMachines(session_.settings().get()->approval, snapshot_);
+      if (readsMachines) dump::assumeNoMachines(session_.settings().get()->approval, snapshot_);
       co_return;
     }
     TaskGroup lists;

@@ -56,8 +56,9 @@ std::string addressTable(const Verdict& verdict) {
     std::erase(unrequested, each.address);
   }
   size_t width = 0;
-  for (const auto& row : rows)
+  for (const auto& row : rows) {
     width = std::max(width, std::min(row[1].size(), kWidestAddressColumn));
+  }
   std::string text = rows.empty() ? "" : "\nRequested addresses:\n";
   for (const auto& [mark, address, evidence] : rows) {
     text += fmt::format("  {}  {:<{}}  {}\n", mark, address, width, evidence);

@@ -80,6 +80,15 @@ std::optional<Verdict> awaitTables(const Tables& tables) {
   return std::nullopt;
 }
 
+std::optional<Verdict> awaitOtherCluster(const std::vector<const api::Machine*>& machines,
+                                         const ApprovalFacts& facts) {
+  const auto foreign = [&](const auto* each) { return ofAnotherCluster(*each, facts.snapshot); };
+  if (machines.empty() || !std::ranges::all_of(machines, foreign)) return std::nullopt;
+  return verdict(rules::kOtherClustersMachine,
+                 "{} has the node's name, but is outside OpenShift's own namespaces",
+                 describe(*machines.front()));
+}
+
 Strings requestedAddresses(const api::Identity& identity) {
   Strings addresses;
   addresses.reserve(identity.dnsNames.size() + identity.ips.size());

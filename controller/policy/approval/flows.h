@@ -21,6 +21,10 @@ using Tables = std::vector<const api::TableState*>;
 // Wait, when one of the tables is incomplete.
 std::optional<Verdict> awaitTables(const Tables& tables);
 
+// Wait, when `machines` has some and all are another cluster's.
+std::optional<Verdict> awaitOtherCluster(const std::vector<const api::Machine*>& machines,
+                                         const ApprovalFacts& facts);
+
 // Deny, for what is wrong with the request in any cluster.
 std::optional<Verdict> refuseRequest(const api::Csr& csr);
 // Deny, for a name or an IP of this cluster's API server.

@@ -81,6 +81,14 @@ bool allOneMachine(const std::vector<const Machine*>& machines) {
   return machines.size() == 1 || (machines.size() == 2 && sameMachine(*machines[0], *machines[1]));
 }
 
+bool ofAnotherCluster(const Machine& machine, const api::Snapshot& snapshot) {
+  // OpenShift keeps its own in openshift-cluster-api, and those of hosted clusters outside its
+  // reserved namespaces. Elsewhere only the administrator can tell, by naming a namespace.
+  return !isOpenShift(machine) && snapshot.infrastructure.one() != nullptr &&
+         snapshot.clusterApiMachines.selection.ns.empty() &&
+         !machine.meta.ns.starts_with("openshift-");
+}
+
 std::string describe(const Machine& machine) { return "Machine " + machine.meta.key(); }
 
 std::string describe(const std::vector<const Machine*>& machines) {
@@ -107,9 +115,18 @@ void MachineIndex::update(const Machine* before, const Machine* after) {
   }
 }
 
-std::vector<const Machine*> MachineIndex::byNodeName(const std::string& name) const {
-  return byAddress.find(
-      name, [&](const Machine& machine) { return contains(nodeNamesOf(machine), name); });
+std::vector<const Machine*> MachineIndex::ownersOf(std::string_view node,
+                                                   const api::Snapshot& snapshot) const {
+  const auto ours = [&](const Machine& machine) { return !ofAnotherCluster(machine, snapshot); };
+  auto live = byNode.find(node, [&](const Machine& each) { return each.live() && ours(each); });
+  return live.empty() ? byNode.find(node, ours) : live;
+}
+
+std::vector<const Machine*> MachineIndex::byNodeName(const std::string& name,
+                                                     const api::Snapshot& snapshot) const {
+  return byAddress.find(name, [&](const Machine& machine) {
+    return !ofAnotherCluster(machine, snapshot) && contains(nodeNamesOf(machine), name);
+  });
 }
 
 const Machine* MachineIndex::mirrorOf(const Machine& machine, const api::Snapshot& snapshot) const {
@@ -121,8 +138,10 @@ const Machine* MachineIndex::mirrorOf(const Machine& machine, const api::Snapsho
       twins.push_back(snapshot.openShiftMachines.find(ns + "/" + machine.meta.name));
     }
   }
-  std::erase_if(
-      twins, [&](const Machine* twin) { return twin == nullptr || !sameMachine(*twin, machine); });
+  std::erase_if(twins, [&](const Machine* twin) {
+    return twin == nullptr || !sameMachine(*twin, machine) ||
+           ofAnotherCluster(isOpenShift(machine) ? *twin : machine, snapshot);
+  });
   return twins.size() == 1 ? twins.front() : nullptr;
 }
 

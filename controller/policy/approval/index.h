@@ -27,6 +27,9 @@ bool providerIdsConflict(std::string_view a, std::string_view b);
 bool sameMachine(const api::Machine& a, const api::Machine& b);
 // Whether the list holds exactly one Machine, perhaps with its mirror.
 bool allOneMachine(const std::vector<const api::Machine*>& machines);
+// Whether the Machine stands for a host of another cluster, which this one only manages. Such a
+// Machine vouches for nothing and is never linked. `infrastructure` must be complete.
+bool ofAnotherCluster(const api::Machine& machine, const api::Snapshot& snapshot);
 // "Machine openshift-machine-api/worker-1".
 std::string describe(const api::Machine& machine);
 std::string describe(const std::vector<const api::Machine*>& machines);
@@ -81,8 +84,13 @@ class MachineIndex {
   explicit MachineIndex(const api::Snapshot& snapshot);
   void update(const api::Machine* before, const api::Machine* after);
 
-  // The live Machines that have the canonical name among their nodeNamesOf().
-  [[nodiscard]] std::vector<const api::Machine*> byNodeName(const std::string& name) const;
+  // This cluster's Machines that are linked to the node: the live ones, if there are any. A node
+  // still runs, and renews, while its Machine is Failed or being deleted.
+  [[nodiscard]] std::vector<const api::Machine*> ownersOf(std::string_view node,
+                                                          const api::Snapshot& snapshot) const;
+  // This cluster's live Machines that have the canonical name among their nodeNamesOf().
+  [[nodiscard]] std::vector<const api::Machine*> byNodeName(const std::string& name,
+                                                            const api::Snapshot& snapshot) const;
   // The same Machine in the other API, if it is there.
   [[nodiscard]] const api::Machine* mirrorOf(const api::Machine& machine,
                                              const api::Snapshot& snapshot) const;

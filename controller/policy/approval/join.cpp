@@ -168,15 +168,15 @@ Verdict judgeJoin(const Csr& csr, const ApprovalFacts& facts) {
     return verdict(rules::kNodeExists, "node {} exists already{}", name,
                    facts.settings.rejoin ? ", and is Ready" : "");
   }
-  const auto machines = facts.index.machines.byNodeName(name);
+  const auto machines = facts.index.machines.byNodeName(name, snapshot);
   if (!machines.empty() && !allOneMachine(machines)) {
     return verdict(rules::kSeveralMachines, "{} all list the name {}", describe(machines), name);
   }
   const Candidate candidate = machines.empty() ? Candidate{} : withMirror(*machines[0], facts);
   if (node != nullptr) return judgeRejoin(csr, *node, candidate, facts);
-  if (machines.empty())
-    return verdict(rules::kNoNewMachine, "no live Machine lists the name {}", name);
-  return judgeFirstJoin(csr, candidate, facts);
+  if (!machines.empty()) return judgeFirstJoin(csr, candidate, facts);
+  return awaitOtherCluster(facts.index.machines.byAddress.find(name), facts)
+      .value_or(verdict(rules::kNoNewMachine, "no live Machine lists the name {}", name));
 }
 
 }  // namespace ccmigrate::policy

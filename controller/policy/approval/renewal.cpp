@@ -38,10 +38,15 @@ std::vector<IpRange> egressRanges(std::string_view node, const api::Snapshot& sn
   return ranges;
 }
 
-// An egress range is often the nodes' own subnet. What a Node reports proves nothing for it, but is
-// reason enough not to hand the IP to another.
-std::string otherNodeWith(const Ip& ip, std::string_view node, const ApprovalFacts& facts) {
+// An egress range is often the nodes' own subnet, which holds the VIPs too. What a Node reports
+// proves nothing for it, but is reason enough not to hand the IP to another.
+std::string otherHolderOf(const Ip& ip, std::string_view node, const ApprovalFacts& facts) {
   if (facts.settings.isShared(ip)) return "";
+  if (const api::Infrastructure* infrastructure = facts.snapshot.infrastructure.one()) {
+    const auto same = [&](const std::string& vip) { return Ip::parse(vip) == ip; };
+    if (std::ranges::any_of(infrastructure->virtualIps, same))
+      return "the Infrastructure, as a VIP";
+  }
   for (const auto& [name, other] : facts.snapshot.nodes.objects) {
     const auto has = [&](const api::Address& address) { return address.ip() == ip; };
     if (name != node && std::ranges::any_of(other.addresses, has)) return "node " + name;
@@ -106,8 +111,9 @@ Verdict compare(const Csr& csr, const api::Identity& current, const ApprovalFact
       continue;
     }
     std::string rival = rivalFor(address, node, nullptr, facts);
-    if (rival.empty() && !certified && !contains(egress, IpRange{*ip}))
-      rival = otherNodeWith(*ip, node, facts);
+    if (rival.empty() && !certified && !contains(egress, IpRange{*ip})) {
+      rival = otherHolderOf(*ip, node, facts);
+    }
     acceptUncontested(result, address,
                       certified ? "in " + result.owner : "an egress IP of the node", rival);
   }

@@ -94,6 +94,10 @@ inline constexpr Rule kMachineNotLinked{
     Action::Wait, "MachineNotLinked", "A Machine vouches only for the node in its status.nodeRef.",
     "ccmigrate links them once the Node exists, unless their providerIDs differ or the match is "
     "ambiguous: compare the two."};
+inline constexpr Rule kOtherClustersMachine{
+    Action::Wait, "OtherClustersMachine",
+    "A Machine of a cluster that this one only manages vouches for no node here.",
+    "If the Machines of that namespace are this cluster's, name it with --machine-namespace."};
 inline constexpr Rule kSeveralMachines{
     Action::Wait, "SeveralMachines", "Exactly one Machine must stand for the node.",
     "Find out which Machine is stale, and correct or remove it."};

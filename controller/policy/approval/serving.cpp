@@ -46,9 +46,11 @@ Verdict judgeWithoutMachine(const Csr& csr, const ApprovalFacts& facts) {
                    .ownerAddresses = *addresses};
     return compare(csr, std::move(listed), rules::kAddressNotInInventory, nullptr, facts);
   }
+  if (auto wait = awaitOtherCluster(facts.index.machines.byNode.find(node), facts)) return *wait;
   // A host whose Machine is about to be linked must not get by on weaker evidence.
   const auto awaiting = facts.index.machines.byAddress.find(
       api::canonicalName(node), [](const Machine& machine) { return machine.nodeName.empty(); });
+  if (auto wait = awaitOtherCluster(awaiting, facts)) return *wait;
   if (!awaiting.empty()) {
     Verdict wait =
         verdict(rules::kMachineNotLinked, "{} lists the name {}, but is not linked to it",
@@ -64,10 +66,7 @@ Verdict judgeWithoutMachine(const Csr& csr, const ApprovalFacts& facts) {
 
 Verdict judgeServing(const Csr& csr, const ApprovalFacts& facts) {
   const std::string_view node = csr.requestingNode();
-  const Index<Machine>& linked = facts.index.machines.byNode;
-  auto owners = linked.find(node, &Machine::live);
-  // A node still runs, and renews, while its Machine is Failed or being deleted.
-  if (owners.empty()) owners = linked.find(node);
+  const auto owners = facts.index.machines.ownersOf(node, facts.snapshot);
   if (owners.empty()) return judgeWithoutMachine(csr, facts);
   if (!allOneMachine(owners)) {
     return verdict(rules::kSeveralMachines, "{} are all linked to node {}", describe(owners), node);

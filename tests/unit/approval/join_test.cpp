@@ -68,6 +68,11 @@ TEST(Join, Machines) {
       {"linked", &kMachineAlreadyLinked, [](Scene& s) { s.own.nodeName = "w1"; }},
       {"its mirror is linked", &kMachineAlreadyLinked,
        [](Scene& s) { s.machine("m1", "w1", {}, api::Machine::Api::ClusterApiV1Beta1); }},
+      {"a hosted cluster's new Machine", &kOtherClustersMachine,
+       [](Scene& s) {
+         s.snapshot.openShiftMachines.objects.clear();
+         s.hostedMachine("clusters-guest", "", {"w1"});
+       }},
       {"an inventory admits no new node", &kNoNewMachine,
        [](Scene& s) {
          s.own.failed = true;

@@ -17,10 +17,7 @@ struct LinkRow {
   void (*arrange)(World&, Machine&);
 };
 
-std::string outcomeOf(const LinkRow& row) {
-  World world;
-  Machine& machine = world.machine("m1", "", {"w1", "192.0.2.1", "192.0.2.2"});
-  row.arrange(world, machine);
+std::string outcomeOf(const World& world, const Machine& machine) {
   const api::Snapshot& snapshot = world.snapshot;
   LinkIndex index;
   for (const auto& [key, node] : snapshot.nodes.objects) index.nodes.update(nullptr, &node);
@@ -34,7 +31,21 @@ std::string outcomeOf(const LinkRow& row) {
 }
 
 void expectLinks(const std::vector<LinkRow>& rows) {
-  for (const LinkRow& row : rows) EXPECT_EQ(outcomeOf(row), row.expected) << row.name;
+  for (const LinkRow& row : rows) {
+    World world;
+    Machine& machine = world.machine("m1", "", {"w1", "192.0.2.1", "192.0.2.2"});
+    row.arrange(world, machine);
+    EXPECT_EQ(outcomeOf(world, machine), row.expected) << row.name;
+  }
+}
+
+TEST(Linking, LeavesAHostedClustersMachineAlone) {
+  World world;
+  world.node("w1");
+  EXPECT_EQ(outcomeOf(world, world.hostedMachine("clusters-guest", "", {"w1"})), "");
+  world.snapshot.clusterApiMachines.objects.clear();
+  EXPECT_EQ(outcomeOf(world, world.hostedMachine("openshift-cluster-api", "", {"w1"})),
+            "w1 by name");
 }
 
 TEST(Linking, Matches) {

@@ -63,9 +63,9 @@ class Approver : public ::testing::Test {
     const std::string pem = testing::certificateRequest(testing::servingSubject(host));
     testing::addCsr(server, policy::filedCsr(name, pem, api::kServingSigner, host.name));
   }
-  void askToJoin(const std::string& name) {
-    const std::string pem = testing::certificateRequest(testing::clientSubject(w1.name));
-    testing::addCsr(server, policy::filedCsr(name, pem, api::kClientSigner, w1.name));
+  void askToJoin(const std::string& name, const std::string& node = "w1") {
+    const std::string pem = testing::certificateRequest(testing::clientSubject(node));
+    testing::addCsr(server, policy::filedCsr(name, pem, api::kClientSigner, node));
   }
   // Delays the events of watches on that resource.
   void lag(const std::string& resource, Duration delay) {
@@ -164,6 +164,61 @@ TEST_F(Approver, ANewCsrOfTheSameNameDoesNotGetTheOldOnesApproval) {
          }},
         {1min, [&] { EXPECT_EQ(state("csr"), "Pending"); }}});
   EXPECT_EQ(requestsWith("PUT"), 1);
+}
+
+TEST_F(Approver, LeavesDecidedCsrsAloneAndDropsOneThatIsGone) {
+  testing::addLinkedHost(server, w1);
+  for (const char* decided : {"Approved", "Denied", "Failed"}) {
+    ask(lowerCase(decided), w1);
+    server.patchStatus(api::kCsrs.path({}, lowerCase(decided)),
+                       Json::object({{"conditions", testing::conditions({{decided, true}})}}));
+  }
+  ask("gone", w1);
+  replica.transport.delay = [](const http::Request& request) -> Duration {
+    return request.method == "PUT" ? 2s : 1ms;
+  };
+  play({{1s, [&] { server.remove(api::kCsrs.path({}, "gone")); }}, {5min, [] {}}});
+  EXPECT_EQ(requestsWith("PUT"), 1);
+  EXPECT_EQ(requestsWith("/gone/approval"), 1);
+}
+
+TEST_F(Approver, ALinkNeverOverwritesOneThatWasMadeMeanwhile) {
+  testing::addNode(server, w1);
+  testing::addMachine(server, testing::machineObject(w1));
+  replica.transport.delay = [](const http::Request& request) -> Duration {
+    return request.method == "PATCH" ? 2s : 1ms;
+  };
+  play({{1s,
+         [&] {
+           server.patchStatus(api::kOpenShiftMachines.path(testing::kMachineNamespace, "w1"),
+                              Json::parse(R"({"nodeRef": {"name": "theirs"}})"));
+         }},
+        {1min, [] {}}});
+  EXPECT_EQ(requestsWith("PATCH"), 1);
+  EXPECT_EQ(linkOf("w1"), "theirs");
+}
+
+TEST_F(Approver, TheLinkOfAV1beta2MachineIsANameAlone) {
+  testing::addNode(server, w1);
+  testing::addMachine(server, testing::clusterApiMachineObject(w1));
+  play({{1min, [] {}}});
+  EXPECT_EQ(server.get(api::kClusterApiMachines.path("default", "w1"))["status"]["nodeRef"],
+            Json::object({{"name", "w1"}}));
+}
+
+TEST_F(Approver, AClaimOutlastsOtherJoins) {
+  testing::addMachine(server, testing::machineObject(w1));
+  testing::addMachine(server, testing::machineObject(w2));
+  askToJoin("first");
+  play({{5min,
+         [&] {
+           server.remove(api::kCsrs.path({}, "first"));
+           askToJoin("other", "w2");
+         }},
+        {6min, [&] { askToJoin("second"); }},
+        {7min, [] {}}});
+  EXPECT_EQ(state("other"), "Approved");
+  EXPECT_EQ(state("second"), "Pending");
 }
 
 TEST_F(Approver, TriesAgainUntilTheServerIsBack) {

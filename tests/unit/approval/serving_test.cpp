@@ -79,6 +79,30 @@ TEST(Serving, Owners) {
   });
 }
 
+TEST(Serving, AHostedClustersMachineVouchesForNothing) {
+  static constexpr auto kOnly = [](Scene& s, const char* ns, const char* node) {
+    s.snapshot.openShiftMachines.objects.clear();
+    s.hostedMachine(ns, node, {"w1", "192.0.2.1"});
+  };
+  expectServing({
+      {"a namesake's", &kOtherClustersMachine, [](Scene& s) { kOnly(s, "clusters-guest", "w1"); },
+       "clusters-guest/m1"},
+      {"an unlinked one", &kOtherClustersMachine, [](Scene& s) { kOnly(s, "clusters-guest", ""); }},
+      {"nor as a mirror", &kAddressNotOnMachine,
+       [](Scene& s) {
+         s.hostedMachine("clusters-guest", "w1", {"192.0.2.9"});
+         s.subject.ips = {"192.0.2.9"};
+       }},
+      {"OpenShift's own", &kMachineAddresses,
+       [](Scene& s) { kOnly(s, "openshift-cluster-api", "w1"); }},
+      {"in the namespace that was named", &kMachineAddresses,
+       [](Scene& s) {
+         kOnly(s, "clusters-guest", "w1");
+         s.snapshot.clusterApiMachines.selection.ns = "clusters-guest";
+       }},
+  });
+}
+
 TEST(Serving, WaitsForEveryTableThatItReads) {
   for (const auto state :
        {Availability::Unsynced, Availability::Forbidden, Availability::Damaged}) {

@@ -170,6 +170,13 @@ TEST(WithoutMachine, Renewal) {
           s.subject.ips.emplace_back("198.51.100.9");
         },
         "node w2"},
+       {"the API's VIP inside an egress range", &kAddressContested,
+        [](Scene& s) {
+          renewing(s, "OpenShiftSDN");
+          s.snapshot.infrastructure.objects["cluster"].virtualIps = {"198.51.100.5"};
+          s.subject.ips.emplace_back("198.51.100.5");
+        },
+        "VIP"},
        {"an address that was given to a Machine", &kAddressContested, [](Scene& s) {
           renewing(s);
           s.machine("m2", "w2", {"192.0.2.1"});

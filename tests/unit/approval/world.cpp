@@ -53,6 +53,16 @@ api::Machine& World::machine(const std::string& name, const std::string& node,
              .meta = meta, .nodeName = node, .addresses = addresses(entries), .api = api};
 }
 
+api::Machine& World::hostedMachine(const std::string& ns, const std::string& node,
+                                   const Strings& entries) {
+  snapshot.infrastructure.objects["cluster"] = {};
+  auto& machines = snapshot.clusterApiMachines.objects;
+  const api::Machine& made = machine("m1", node, entries, api::Machine::Api::ClusterApiV1Beta2);
+  api::Machine moved = machines.extract(made.meta.key()).mapped();
+  moved.meta.ns = ns;
+  return machines[moved.meta.key()] = moved;
+}
+
 api::Node& World::node(const std::string& name, const Strings& entries) {
   return snapshot.nodes.objects[name] = {.meta = {.name = name, .created = kNow - 5min},
                                          .addresses = addresses(entries),

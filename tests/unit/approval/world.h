@@ -25,6 +25,9 @@ struct World {
   api::Machine& machine(const std::string& name, const std::string& node, const Strings& entries,
                         api::Machine::Api api = api::Machine::Api::OpenShift);
   api::Node& node(const std::string& name, const Strings& entries = {});
+  // Makes this cluster an OpenShift, with a Cluster API Machine in that namespace.
+  api::Machine& hostedMachine(const std::string& ns, const std::string& node,
+                              const Strings& entries);
   // The `approval` section of a settings file.
   void configure(const std::string& yaml);
   [[nodiscard]] Verdict judge(const api::Csr& csr) const;
