@@ -13,7 +13,7 @@ export CCACHE_NOHASHDIR ?= 1
 
 build := cmake --build $(BUILD_DIR) --parallel $(JOBS) --target
 
-.PHONY: ccmigrate configure test demo bench sanitize fuzz lint clean
+.PHONY: ccmigrate configure test demo bench soak sanitize fuzz lint clean
 .PHONY: simulation teeth packages image package-test
 .NOTPARALLEL:
 .SILENT:
@@ -39,9 +39,15 @@ demo: configure
 	exec scripts/with-kubernetes $(BUILD_DIR)/tests/demo $(SCENARIO)
 
 bench: configure
-	$(INSTALL) cluster
+	$(INSTALL) cluster bench
 	$(build) bench
 	exec scripts/with-kubernetes $(BUILD_DIR)/tests/bench $(BENCH_ARGS)
+
+# SOAK_TIME=5m shortens it.
+soak: configure
+	$(INSTALL) cluster
+	$(build) soak
+	exec scripts/with-kubernetes $(BUILD_DIR)/tests/soak $(SOAK_TIME)
 
 # The same suites under AddressSanitizer and UndefinedBehaviorSanitizer.
 sanitize:

@@ -32,7 +32,7 @@ add_suites(unit)
 add_suites(e2e)
 
 # These have a main() of their own.
-foreach(program IN ITEMS bench demo simulation)
+foreach(program IN ITEMS bench demo simulation soak)
   file(GLOB sources CONFIGURE_DEPENDS ${program}/*.cpp)
   if(sources)
     add_executable(${program} ${sources})

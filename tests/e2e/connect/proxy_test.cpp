@@ -2,9 +2,9 @@
 
 #include "controller/api/core.h"
 #include "controller/api/openshift.h"
-#include "tests/e2e/connect/squid.h"
 #include "tests/support/control_plane.h"
 #include "tests/support/objects.h"
+#include "tests/support/squid.h"
 
 namespace ccmigrate::testing {
 namespace {

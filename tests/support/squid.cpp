@@ -1,4 +1,4 @@
-#include "tests/e2e/connect/squid.h"
+#include "tests/support/squid.h"
 
 #include <csignal>
 #include <filesystem>
