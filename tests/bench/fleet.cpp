@@ -3,15 +3,35 @@
 #include "controller/api/machine.h"
 #include "controller/api/node.h"
 #include "controller/base/clock.h"
+#include "controller/base/file.h"
+#include "controller/cli/install/installation.h"
+#include "tests/support/operator_account.h"
 
 namespace ccmigrate::testing::bench {
 namespace {
 
-constexpr size_t kSetUpAtOnce = 16;
+// The simulated OpenShift numbers its own hosts below this.
+constexpr int kFirstHostNumber = 100;
 
-Crds crdsFor(const Shape& shape) {
-  if (shape.owners == "inventory") return {};
-  return shape.owners == "cluster-api" ? clusterApiCrds() : machineApiCrds();
+// Leaves out the approvals, so that they cost the server no more than the floor's.
+constexpr const char* kAuditPolicy = R"(
+apiVersion: audit.k8s.io/v1
+kind: Policy
+omitStages: [ResponseStarted, ResponseComplete]
+rules:
+  - level: None
+    resources: [{group: certificates.k8s.io, resources: [certificatesigningrequests/approval]}]
+  - level: Metadata
+    users: [)";
+
+ControlPlaneOptions planeFor(const Shape& shape, const Scratch& scratch) {
+  const std::string policy = fmt::format("{}'{}']\n", kAuditPolicy, kOperatorUser);
+  ControlPlaneOptions options{
+      .apiServerFlags = {"--audit-policy-file=" + scratch.write("audit.yaml", policy),
+                         "--audit-log-path=" + scratch.write("audit.log", "")}};
+  if (shape.onOpenShift()) options.crds = openShiftCrds();
+  if (shape.owners == "cluster-api") options.crds = clusterApiCrds();
+  return options;
 }
 
 // The list of images is most of a real Node's bytes.
@@ -39,20 +59,63 @@ Task<std::string> send(http::Transport& transport, std::string method, std::stri
   co_return std::move(response.body);
 }
 
-Fleet::Fleet(Shape shape)
-    : shape_(std::move(shape)),
-      plane_({.crds = crdsFor(shape_)}),
-      program_(plane_.ccmigrate()),
-      access_(config::findCluster(program_.kubeconfig, "")),
-      admin_(access_) {
+Task<void> tell(http::Transport& transport, std::string method, std::string target,
+                std::string body) {
+  co_await send(transport, std::move(method), std::move(target), std::move(body));
+}
+
+Fleet::Fleet(Shape shape) : shape_(std::move(shape)), plane_(planeFor(shape_, scratch_)) {
   plane_.admin().ensureNamespace(kMachineNamespace);
+  if (shape_.onOpenShift()) installOpenShift();
   if (shape_.owners == "inventory") {
-    flags_.push_back("--config=" + plane_.scratch().write("settings.json", inventory()));
+    command_.environment["CCMIGRATE_CONFIG"] = scratch_.write("settings.json", inventory());
   }
+  connectOperator();
+}
+
+void Fleet::installOpenShift() {
+  // A node that is released stays in its reboot, so a migration stays in its first batch.
+  const ClusterShape cluster{
+      .pools = {{"master", 1}, {"worker", 1}}, .interfaces = 3, .reboot = 24h, .handover = 0s};
+  const auto asKubelet = [this](const std::string& node, const std::string& collection,
+                                const Json& object) {
+    plane_.as(nodeUser(node))->create(collection, object);
+  };
+  openShift_.emplace(cluster, plane_.admin(), asKubelet, routes_);
+  openShift_->install(router_.ca(), std::chrono::system_clock::now());
+}
+
+void Fleet::tickOpenShift() {
+  if (openShift_) openShift_->tick(std::chrono::system_clock::now());
+}
+
+void Fleet::connectOperator() {
+  operator_ = {installOperatorAccount(plane_), command_.environment};
+  config::ClusterAccess access = access_;
+  const auto proxies = std::make_shared<http::ProxyRouter>();
+  if (shape_.proxy) {
+    const Squid& squid = squid_.emplace(plane_.port());
+    const std::string token = plane_.serviceAccountToken(install::kNamespace, install::kName);
+    access = config::findCluster(
+        plane_.kubeconfigWith(Json::object({{"token", ControlPlane::kAdminToken}}),
+                              Json::object({{"proxy-url", squid.tlsUrl()}})),
+        "");
+    proxies->setSettings({.caFile = squid.caFile()});
+    operator_.kubeconfig = plane_.kubeconfigWith(Json::object({{"token", token}}),
+                                                 Json::object({{"proxy-url", squid.tlsUrl()}}));
+    operator_.environment["SSL_CERT_FILE"] = squid.caFile();
+  }
+  floor_.emplace(std::move(access), proxies);
 }
 
 Host Fleet::host(size_t number) const {
-  Host host = numberedHost(fmt::format("node-{}", number), static_cast<int>(number), 3);
+  Host host =
+      numberedHost(fmt::format("node-{}", number), kFirstHostNumber + static_cast<int>(number), 3);
+  if (openShift_) {
+    host.labels = openShift_->host("worker-0").labels;
+    host.annotations = openShift_->host("worker-0").annotations;
+    host.annotations["alpha.kubernetes.io/provided-node-ip"] = host.addresses.front().second;
+  }
   for (int network = 0; shape_.dualStack && network < 3; ++network) {
     host.addresses.emplace_back("InternalIP",
                                 fmt::format("2001:db8:{}::{:x}", network, number + 1));
@@ -76,10 +139,10 @@ std::string Fleet::inventory() const {
 }
 
 Task<void> Fleet::populate() {
-  Task<void> hosts =
-      forEachIndex(shape_.nodes, kSetUpAtOnce, std::bind_front(&Fleet::addHost, this));
+  Task<void> hosts = forEachIndex(shape_.nodes, kAtOnce, std::bind_front(&Fleet::addHost, this));
   co_await std::move(hosts);
   if (shape_.flood > 0) co_await addFlood();
+  tickOpenShift();
 }
 
 Task<void> Fleet::addHost(size_t number) {
@@ -99,16 +162,22 @@ Task<void> Fleet::addFlood() {
   const Host noisy = host(shape_.nodes);
   const auto kubelet = connectAs(noisy);
   const auto file = [&](size_t i) {
-    return discard(
-        send(*kubelet, "POST", api::kCsrs.path(), csrOf(noisy, fmt::format("flood-{}", i))));
+    return tell(*kubelet, "POST", api::kCsrs.path(), csrOf(noisy, fmt::format("flood-{}", i)));
   };
-  co_await forEachIndex(shape_.flood, kSetUpAtOnce, file);
+  co_await forEachIndex(shape_.flood, kAtOnce, file);
 }
 
 Task<void> Fleet::updateMachine(Host host) {
   const std::string patch = statusPatch(Json::object({{"addresses", addressList(host.addresses)}}));
-  return discard(
-      send(admin_, "PATCH", machines().path(kMachineNamespace, host.name) + "/status", patch));
+  return tell(admin_, "PATCH", machines().path(kMachineNamespace, host.name) + "/status", patch);
+}
+
+Task<void> Fleet::reportStatusOf(size_t number) {
+  // The server drops a write that changes nothing, and a heartbeat has only whole seconds.
+  Json ready = conditions({{"Ready", true}});
+  ready.item(0).set("lastHeartbeatTime", formatTime(WallTime(1s * ++heartbeats_)));
+  return tell(admin_, "PATCH", api::kNodes.path({}, host(number).name) + "/status",
+              statusPatch(Json::object({{"conditions", ready}})));
 }
 
 Task<void> Fleet::reportStatus() {
@@ -116,11 +185,7 @@ Task<void> Fleet::reportStatus() {
   SystemClock clock;
   for (size_t number = 0;; number = (number + 1) % shape_.nodes) {
     const Instant next = clock.now() + shape_.statusEvery / shape_.nodes;
-    Json status = Json::object();
-    status.set("conditions", conditions({{"Ready", true}}));
-    status.child("conditions").item(0).set("lastHeartbeatTime", formatTime(clock.wallNow()));
-    co_await send(admin_, "PATCH", api::kNodes.path({}, host(number).name) + "/status",
-                  statusPatch(status));
+    co_await reportStatusOf(number);
     co_await clock.sleep(next - clock.now());
   }
 }
@@ -136,8 +201,24 @@ std::string Fleet::csrOf(const Host& host, const std::string& name) {
   return csrObject(name, certificateRequest(servingSubject(host))).dump();
 }
 
-std::unique_ptr<Operator> Fleet::startOperator() const { return program_.startOperator(flags_); }
+std::unique_ptr<Operator> Fleet::startOperator(const Strings& flags) const {
+  return operator_.startOperator(flags);
+}
 
-Task<void> discard(Task<std::string> request) { co_await std::move(request); }
+Strings Fleet::operatorRequests() const {
+  const std::string log = readFile(scratch_.path("audit.log"), size_t{1} << 30);
+  Strings requests;
+  auto lines = split(log, '\n');
+  // What follows the last newline is still being written.
+  if (!lines.empty()) lines.pop_back();
+  for (const std::string_view line : lines) {
+    const Json entry = Json::parse(std::string(line));
+    const JsonView object = entry["objectRef"];
+    requests.push_back(fmt::format("{} {}{}{}", entry["verb"].text(), object["resource"].text(),
+                                   object["subresource"].exists() ? "/" : "",
+                                   object["subresource"].text()));
+  }
+  return requests;
+}
 
 }  // namespace ccmigrate::testing::bench

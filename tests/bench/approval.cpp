@@ -1,50 +1,53 @@
-#include "tests/bench/trial.h"
+#include <set>
 
-#include <algorithm>
-#include <ctime>
-
-#include "controller/base/file.h"
+#include "controller/base/clock.h"
 #include "controller/kube/watch.h"
 #include "metrics/registry.h"
+#include "tests/bench/parts.h"
+#include "tests/support/usage.h"
 
 namespace ccmigrate::testing::bench {
 namespace {
 
-constexpr size_t kAtOnce = 16;
 constexpr Duration kBetweenSamples = 20ms;
-constexpr Duration kLateBy = 2s;
-constexpr Duration kIdleFor = 2s;
+constexpr Duration kLateBy = 500ms;
 constexpr Duration kLongestTrial = 30min;
-
-double cpuSeconds(int pid) {
-  clockid_t clock{};
-  timespec used{};
-  if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &used) != 0) {
-    throw Error("cannot read the operator's CPU time");
-  }
-  return toSeconds(1s * used.tv_sec + 1ns * used.tv_nsec);
-}
-
-double peakMemoryMib(int pid) {
-  constexpr std::string_view kField = "VmHWM:";
-  const std::string status = readFile(fmt::format("/proc/{}/status", pid), size_t{1} << 16);
-  return std::stod(status.substr(status.find(kField) + kField.size())) / 1024;
-}
 
 double milliseconds(Duration duration) { return toSeconds(duration) * 1000; }
 
-}  // namespace
+// One run: the floor, then a new operator on the same work. It leaves the fleet as it found it.
+class Trial {
+ public:
+  Trial(Fleet& fleet, size_t samples, Figures& figures)
+      : fleet_(fleet), samples_(samples), figures_(figures) {}
 
-double median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
-}
+  Task<void> measure();
 
-Task<Figures> Trial::run() {
-  const bool finished = co_await clock_.within(kLongestTrial, measure());
-  if (!finished) throw Error("a run did not finish");
-  co_return figures_;
-}
+ private:
+  enum class Approver { Floor, Operator };
+
+  Task<void> measureBoth();
+  Task<void> watchApprovals();
+  Task<void> untilApproved(size_t count);
+  Task<void> fileBoth(size_t number);
+  Task<void> approveUnchecked(Json csr);
+  Task<void> measureFloor();
+  Task<void> measureOperator();
+  Task<void> measureLatency(Approver approver);
+  Task<void> measureLateAddress();
+  Task<void> removeApproved();
+
+  Fleet& fleet_;
+  size_t samples_;
+  Figures& figures_;
+  SystemClock clock_;
+  std::vector<Json> floorCsrs_;
+  // Those that the watch has shown as approved, and that still exist.
+  std::set<std::string> approved_;
+  Instant lastApproval_;
+  bool watching_ = false;
+  Signal changed_;
+};
 
 Task<void> Trial::measure() {
   floorCsrs_.resize(fleet_.shape().nodes);
@@ -109,7 +112,7 @@ Task<void> Trial::untilApproved(size_t count) {
 Task<void> Trial::approveUnchecked(Json csr) {
   csr.child("status").set("conditions", conditions({{"Approved", true}}));
   const std::string path = api::kCsrs.path({}, csr["metadata"]["name"].text()) + "/approval";
-  return discard(send(fleet_.admin(), "PUT", path, csr.dump()));
+  return tell(fleet_.floor(), "PUT", path, csr.dump());
 }
 
 Task<void> Trial::measureFloor() {
@@ -117,29 +120,29 @@ Task<void> Trial::measureFloor() {
   const Instant start = clock_.now();
   co_await forEachIndex(floorCsrs_.size(), kAtOnce, approve);
   co_await untilApproved(floorCsrs_.size());
-  figures_["floor_s"] = toSeconds(lastApproval_ - start);
-  figures_["floor_p50_ms"] = co_await medianLatency(Approver::Floor);
+  figures_.add("floor_s", toSeconds(lastApproval_ - start));
+  co_await measureLatency(Approver::Floor);
 }
 
 Task<void> Trial::measureOperator() {
   const Instant start = clock_.now();
-  const auto instance = fleet_.startOperator();
+  const auto instance = fleet_.startOperator({"--leader-elect=false"});
   const bool finished = co_await clock_.within(5min, untilApproved(floorCsrs_.size()));
   if (!finished) {
     throw Error("the operator approved {} CSRs:\n{}", approved_.size(),
                 shorten(instance->log(), 3000));
   }
-  figures_["burst_s"] = toSeconds(lastApproval_ - start);
-  figures_["cpu_s"] = cpuSeconds(instance->pid());
-  figures_["p50_ms"] = co_await medianLatency(Approver::Operator);
+  figures_.add("burst_s", toSeconds(lastApproval_ - start));
+  figures_.add("cpu_s", cpuSeconds(instance->pid()));
+  figures_.addRatio("burst_s", "floor_s");
+  figures_.addRatio("cpu_s", "floor_s");
+  co_await measureLatency(Approver::Operator);
+  figures_.addRatio("p50_ms", "floor_p50_ms");
   if (fleet_.shape().owners != "inventory") co_await measureLateAddress();
-  const double busy = cpuSeconds(instance->pid());
-  co_await clock_.sleep(kIdleFor);
-  figures_["idle_cpu_percent"] = (cpuSeconds(instance->pid()) - busy) / toSeconds(kIdleFor) * 100;
-  figures_["rss_mib"] = peakMemoryMib(instance->pid());
+  figures_.add("rss_mib", memoryMib(instance->pid(), "VmHWM"));
 }
 
-Task<double> Trial::medianLatency(Approver approver) {
+Task<void> Trial::measureLatency(Approver approver) {
   const Host host = fleet_.host(0);
   const auto kubelet = fleet_.connectAs(host);
   std::vector<double> waits;
@@ -153,7 +156,7 @@ Task<double> Trial::medianLatency(Approver approver) {
     co_await untilApproved(before + 1);
     waits.push_back(milliseconds(lastApproval_ - sent));
   }
-  co_return median(std::move(waits));
+  figures_.add(approver == Approver::Floor ? "floor_p50_ms" : "p50_ms", median(waits));
 }
 
 Task<void> Trial::measureLateAddress() {
@@ -163,22 +166,35 @@ Task<void> Trial::measureLateAddress() {
   const size_t before = approved_.size();
   co_await send(*kubelet, "POST", api::kCsrs.path(), Fleet::csrOf(grown, "late"));
   co_await clock_.sleep(kLateBy);
-  if (approved_.size() != before)
+  if (approved_.size() != before) {
     throw Error("a CSR was approved before its Machine had the address");
+  }
   const Instant sent = clock_.now();
   co_await fleet_.updateMachine(grown);
   co_await untilApproved(before + 1);
-  figures_["late_ms"] = milliseconds(lastApproval_ - sent);
+  figures_.add("late_ms", milliseconds(lastApproval_ - sent));
+  figures_.addRatio("late_ms", "floor_p50_ms");
   co_await fleet_.updateMachine(fleet_.host(0));
 }
 
 Task<void> Trial::removeApproved() {
   const Strings names(approved_.begin(), approved_.end());
   const auto remove = [&](size_t i) {
-    return discard(send(fleet_.admin(), "DELETE", api::kCsrs.path({}, names[i])));
+    return tell(fleet_.admin(), "DELETE", api::kCsrs.path({}, names[i]));
   };
   co_await forEachIndex(names.size(), kAtOnce, remove);
   co_await untilApproved(0);
+}
+
+}  // namespace
+
+Task<void> measureApproval(Fleet& fleet, Effort effort, Figures& figures) {
+  SystemClock clock;
+  for (int run = 0; run < effort.runs; ++run) {
+    Trial trial(fleet, effort.samples, figures);
+    const bool finished = co_await clock.within(kLongestTrial, trial.measure());
+    if (!finished) throw Error("a run did not finish");
+  }
 }
 
 }  // namespace ccmigrate::testing::bench
