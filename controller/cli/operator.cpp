@@ -92,7 +92,9 @@ struct Operator::Parts {
   // What the leader does.
   Task<void> reconcile() {
     reconcilers::Context shared = context();
-    if (options.migrations) shared.signedInWithOAuthToken = co_await session.usesOAuthToken();
+    if (options.migrations) {
+      shared.signedInWithOAuthToken = co_await session.usesOAuthToken(cluster.client);
+    }
     TaskGroup tasks;
     if (options.approver) tasks.spawn(reconcilers::runApprover(shared, options.parallelWrites));
     if (options.migrations) tasks.spawn(reconcilers::runMigrations(shared));

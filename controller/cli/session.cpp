@@ -119,8 +119,8 @@ http::Prober& Session::prober() {
   return *parts_->prober;
 }
 
-Task<bool> Session::usesOAuthToken() {
-  const std::string token = co_await transportOf(client()).token();
+Task<bool> Session::usesOAuthToken(const kube::Client& client) {
+  const std::string token = co_await transportOf(client).token();
   co_return token.starts_with("sha256~");
 }
 

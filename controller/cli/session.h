@@ -56,8 +56,8 @@ class Session {
   // Writes to client() as the person at the keyboard, without a Lease.
   runtime::Writer& writer();
   http::Prober& prober();
-  // Whether client() signs in with an OpenShift OAuth token, which dies with the login route.
-  Task<bool> usesOAuthToken();
+  // Whether it signs in with an OpenShift OAuth token, which dies with the login route.
+  Task<bool> usesOAuthToken(const kube::Client& client);
 
  private:
   struct Parts;

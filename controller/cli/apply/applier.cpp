@@ -18,6 +18,7 @@ constexpr Duration kPatience = 30s;
 // For every API server to take up the new schema of a CRD. Nothing tells when they have.
 constexpr Duration kSchemaDelay = 2s;
 constexpr Duration kFirstPause = 20ms;
+constexpr Duration kLongestPauseForPort = 400ms;
 constexpr Duration kLongestPause = 1s;
 
 JsonView conditionOf(JsonView object, std::string_view type) {
@@ -170,15 +171,13 @@ class Applier {
            clock_.now() < *foundationsLaid_ + kSchemaDelay;
   }
 
-  // A port is also "already allocated" while another run creates this very Service.
-  Task<bool> portIsOwn(Step& step) {
+  // A port is also "already allocated" while another run creates this very Service, and that shows
+  // in no list until the Service is stored.
+  Task<bool> portMayBeOwn(Step& step) {
     auto holders = co_await listPortHolders(client_);
     if (!holders) co_return false;
-    const auto ports = nodePortsOf(step.manifest.root);
-    const bool held =
-        std::ranges::any_of(ports, [&](const NodePort& p) { return holders->contains(p.number); });
     claimNodePorts(step, *holders);
-    co_return held&& step.open();
+    co_return step.open();
   }
 
   // Applying twice does no harm, so a request whose outcome is unknown is sent again too.
@@ -192,8 +191,8 @@ class Applier {
       if (result.done() || interrupted_ || clock_.now() >= deadline) co_return result;
       const Refusal refusal(result);
       bool again = refusal.passing() || serverMayLag(step, refusal);
-      if (pause == kFirstPause && refusal.mentions("port is already allocated")) {
-        again = co_await portIsOwn(step);
+      if (pause <= kLongestPauseForPort && refusal.mentions("port is already allocated")) {
+        again = co_await portMayBeOwn(step);
       }
       if (!again) co_return result;
       co_await clock_.sleep(pause);

@@ -108,7 +108,7 @@ Task<void> followMigration(kube::Client& client, policy::PreflightInputs& inputs
 }
 
 Task<void> judgeSignIn(Session& session, policy::PreflightInputs& inputs) {
-  const bool oauth = co_await session.usesOAuthToken();
+  const bool oauth = co_await session.usesOAuthToken(session.client());
   if (!oauth) co_return;
   const runtime::LeaseOptions ours;
   api::Table<api::Lease> leases({api::kLeases, ours.ns, ours.name});

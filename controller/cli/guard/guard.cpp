@@ -57,7 +57,7 @@ Task<Exit> guard(Session& session, GuardOptions options) {
   GuardPlan plan = planOf(std::move(options));
   // The watches would go on trying a cluster that cannot be reached.
   co_await session.client().get("/api");
-  const bool oauth = co_await session.usesOAuthToken();
+  const bool oauth = co_await session.usesOAuthToken(session.client());
   if (oauth) {
     printProgress(
         wrapped("warning: you are signed in with an OAuth token. An outage of the kind that guard "

@@ -39,7 +39,11 @@ class GuardedRun {
   Task<void> guard() {
     co_await takeBaseline();
     if (report_.result == Result::Passed && !interrupted()) co_await change();
-    if (!json_) printFindings(report_);
+    try {
+      if (!json_) printFindings(report_);
+    } catch (const Error& error) {
+      say(error.what());  // A reader that has gone must not keep the undo from running.
+    }
     const bool harmed = report_.commandStatus && !report_.regressions.empty();
     if (harmed && !plan_.undo.empty() && !interrupted()) co_await undo();
   }
