@@ -29,7 +29,7 @@ configure:
 # TESTS=unit_ or TESTS=e2e_apply runs the suites whose names match.
 test: configure
 	$(INSTALL) cluster test
-	$(build) all
+	$(build) $(if $(filter unit_%,$(TESTS)),unit_suites,all)
 	scripts/with-kubernetes ctest --test-dir $(BUILD_DIR) --parallel $(JOBS) --output-on-failure \
 	  --no-tests=error --tests-regex '$(or $(TESTS),.)'
 

@@ -9,11 +9,13 @@ compile_by_folder(test_support)
 # Each folder KIND/AREA is one program, KIND_AREA, and one CTest test labelled KIND.
 function(add_suites kind)
   file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/${kind} ${kind}/*/*.cpp)
+  add_custom_target(${kind}_suites)
   foreach(source IN LISTS sources)
     cmake_path(GET source PARENT_PATH area)
     set(suite ${kind}_${area})
     if(NOT TARGET ${suite})
       add_executable(${suite})
+      add_dependencies(${kind}_suites ${suite})
       target_link_libraries(${suite} PRIVATE test_support GTest::gmock_main)
       # Suites wait on servers far more than they compute, and optimizing them doubles their build.
       target_compile_options(${suite} PRIVATE -O0 -U_FORTIFY_SOURCE)

@@ -45,7 +45,8 @@ class Dialer {
       const auto message =
           fmt::format("timeout after {} while {}", formatDuration(timeout_), activity_);
       if (!atProxy_) throw NetworkError(timeoutFault_, message);
-      throw proxyError(message + "; check its URL's scheme and port, and that it can reach the server");
+      throw proxyError(message +
+                       "; check its URL's scheme and port, and that it can reach the server");
     }
     co_return std::move(connection_);
   }

@@ -31,7 +31,7 @@ StateAndCause judgeBySigners(const Certificates& published, const Certificates& 
 }
 
 StateAndCause judgeByServer(const Certificates& published, const api::BootstrapTrust& trust,
-                        WallTime now) {
+                            WallTime now) {
   const Certificates chain = Certificate::parseAll(trust.servingChain);
   const Certificates roots = unexpired(trust.rootCa, now);
   if (vouchesFor(published, chain, now)) return {State::Current, ""};
@@ -48,7 +48,7 @@ StateAndCause judgeByServer(const Certificates& published, const api::BootstrapT
 }
 
 StateAndCause judge(const api::Table<api::PublishedCa>& place, const Certificates& signers,
-                const api::BootstrapTrust& trust, WallTime now) {
+                    const api::BootstrapTrust& trust, WallTime now) {
   if (!place.complete())
     return {State::Unknown, place.problem.empty() ? "it was not read" : place.problem};
   const Certificates published = unexpired(place, now);
