@@ -3,6 +3,15 @@
 #include <array>
 
 namespace ccmigrate::api {
+namespace {
+
+// Also of an object whose other metadata cannot be decoded.
+std::string keyOf(JsonView object) {
+  const JsonView meta = object["metadata"];
+  return Meta{.name = meta["name"].string(), .ns = meta["namespace"].string()}.key();
+}
+
+}  // namespace
 
 std::string_view nameOf(Availability availability) {
   constexpr std::array kNames{"Unsynced", "Synced", "Absent", "Forbidden", "Damaged"};
@@ -20,7 +29,7 @@ void Feed::stage(JsonView object) {
   try {
     stageObject(object);
   } catch (const Error& error) {
-    noteDamage(decodeMeta(object).key(), error.what());
+    noteDamage(keyOf(object), error.what());
   }
 }
 
@@ -35,10 +44,10 @@ void Feed::put(JsonView object) {
   if (table_ == nullptr) return;
   try {
     putObject(object);
-    if (!damage_.empty() && damage_.erase(decodeMeta(object).key()) > 0) resume();
+    if (!damage_.empty() && damage_.erase(keyOf(object)) > 0) resume();
   } catch (const Error& error) {
     // What we knew of the object is out of date now.
-    const std::string key = decodeMeta(object).key();
+    const std::string key = keyOf(object);
     noteDamage(key, error.what());
     removeObject(key);
   }
@@ -46,7 +55,7 @@ void Feed::put(JsonView object) {
 
 void Feed::remove(JsonView object) {
   if (table_ == nullptr) return;
-  const std::string key = decodeMeta(object).key();
+  const std::string key = keyOf(object);
   removeObject(key);
   if (damage_.erase(key) > 0) resume();
 }

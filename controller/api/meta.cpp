@@ -118,6 +118,10 @@ std::optional<CountOrPercent> decodeCountOrPercent(JsonView value) {
   return CountOrPercent::parse(value.isString() ? value.string() : value.dump());
 }
 
-WallTime decodeTime(JsonView value) { return parseTime(value.text()).value_or(WallTime()); }
+WallTime decodeTime(JsonView value) {
+  if (!value.exists() || (value.isString() && value.text().empty())) return {};
+  if (const auto time = parseTime(trim(value.text()))) return *time;
+  throw Error("{} is not a time in the form 2026-01-02T03:04:05Z", shorten(value.dump(), 60));
+}
 
 }  // namespace ccmigrate::api

@@ -90,7 +90,7 @@ Strings fieldOfEach(JsonView list, std::string_view field);
 Conditions decodeConditions(JsonView list);
 LabelSelector decodeSelector(JsonView selector);
 std::optional<CountOrPercent> decodeCountOrPercent(JsonView value);
-// The epoch when it is missing.
+// The epoch when it is missing. Throws Error when it is not RFC 3339.
 WallTime decodeTime(JsonView value);
 
 }  // namespace ccmigrate::api

@@ -31,9 +31,10 @@ WallTime timeOf(const ASN1_TIME* time) {
   std::tm fields{};
   ASN1_TIME_to_tm(time, &fields);
   // The year 9999 means "never", and is beyond what WallTime holds.
-  constexpr time_t kLatest =
+  constexpr time_t kLastSecond =
       std::chrono::duration_cast<std::chrono::seconds>(Duration::max()).count();
-  return std::chrono::system_clock::from_time_t(std::clamp<time_t>(timegm(&fields), 0, kLatest));
+  return std::chrono::system_clock::from_time_t(
+      std::clamp<time_t>(timegm(&fields), 0, kLastSecond));
 }
 
 }  // namespace

@@ -46,6 +46,19 @@ RapidValue copyOf(const RapidValue& value) {
   return {value, allocator};
 }
 
+// RapidJSON's own comparison searches an object once for each of its members.
+bool same(const RapidValue& a, const RapidValue& b) {
+  if (a.IsArray() && b.IsArray()) return std::equal(a.Begin(), a.End(), b.Begin(), b.End(), same);
+  if (!a.IsObject() || !b.IsObject()) return a.operator==(b);
+  if (a.MemberCount() != b.MemberCount()) return false;
+  std::map<std::string_view, const RapidValue*> ofB;
+  for (const auto& member : b.GetObject()) ofB.emplace(textOf(member.name), &member.value);
+  return std::all_of(a.MemberBegin(), a.MemberEnd(), [&](const auto& member) {
+    const auto other = ofB.find(textOf(member.name));
+    return other != ofB.end() && same(member.value, *other->second);
+  });
+}
+
 // Passes a parser's events to a document, down to kMostJsonDepth.
 class DepthLimit {
  public:
@@ -172,7 +185,7 @@ std::string JsonView::pretty() const {
 
 bool operator==(const JsonView& a, const JsonView& b) {
   if (!a.exists() || !b.exists()) return a.exists() == b.exists();
-  return a.value_->operator==(*b.value_);
+  return same(*a.value_, *b.value_);
 }
 
 JsonRef JsonRef::child(std::string_view key) {

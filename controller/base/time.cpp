@@ -12,6 +12,7 @@ namespace ccmigrate {
 namespace {
 
 using std::chrono::floor;
+using std::chrono::sys_days;
 
 struct Unit {
   std::string_view suffix;
@@ -22,8 +23,8 @@ constexpr std::array<Unit, 7> kUnits{
 
 // Nanoseconds in 64 bits reach 292 years; this leaves room to add a duration to today.
 constexpr Duration kLongestDuration = 24h * 365 * 100;
-constexpr int kLastYear = 2250;
-constexpr int kFirstYear = 1700;
+constexpr sys_days kEarliest = 1700y / 1 / 1;
+constexpr sys_days kLatest = 2251y / 1 / 1;
 
 constexpr std::string_view kNumberCharacters = "0123456789.";
 
@@ -55,9 +56,11 @@ int digits(std::string_view text, size_t at, size_t count) {
 }
 
 std::optional<Duration> parseOffset(std::string_view text) {
-  if (text == "Z") return 0s;
-  if (!hasShape(text, "+00:00") && !hasShape(text, "-00:00")) return std::nullopt;
-  const Duration offset = digits(text, 1, 2) * 1h + digits(text, 4, 2) * 1min;
+  if (text == "Z" || text == "z") return 0s;
+  if (!text.starts_with('+') && !text.starts_with('-')) return std::nullopt;
+  // strftime's %z has no colon.
+  if (!hasShape(text.substr(1), "00:00") && !hasShape(text.substr(1), "0000")) return std::nullopt;
+  const Duration offset = digits(text, 1, 2) * 1h + digits(text, text.size() - 2, 2) * 1min;
   return text[0] == '-' ? -offset : offset;
 }
 
@@ -105,7 +108,9 @@ double toSeconds(Duration duration) { return std::chrono::duration<double>(durat
 
 std::optional<WallTime> parseTime(std::string_view text) {
   constexpr std::string_view kShape = "0000-00-00T00:00:00";
-  const std::string_view head = take(text, kShape.size());
+  std::string head(take(text, kShape.size()));
+  // RFC 3339 allows these too, and YAML libraries write the space.
+  std::ranges::replace_if(head, [](char c) { return c == 't' || c == ' '; }, 'T');
   if (!hasShape(head, kShape)) return std::nullopt;
   const int year = digits(head, 0, 4);
   const auto date = std::chrono::year(year) / digits(head, 5, 2) / digits(head, 8, 2);
@@ -117,9 +122,13 @@ std::optional<WallTime> parseTime(std::string_view text) {
                             : 0.0;
   const auto offset = parseOffset(text);
   if (!date.ok() || hour > 23 || minute > 59 || second > 60) return std::nullopt;
-  if (year < kFirstYear || year > kLastYear || !fraction || !offset) return std::nullopt;
-  return std::chrono::sys_days(date) + hour * 1h + minute * 1min + second * 1s +
-         Duration(std::llround(*fraction * 1e9)) - *offset;
+  if (!fraction || !offset) return std::nullopt;
+  const auto time = sys_days(date) + hour * 1h + minute * 1min + second * 1s -
+                    floor<std::chrono::seconds>(*offset);
+  // The years 1 (Go's zero time) and 9999 mean "unset" and "never".
+  if (time < kEarliest) return WallTime();
+  if (time >= kLatest) return kLatest;
+  return time + Duration(std::llround(*fraction * 1e9));
 }
 
 std::string formatTime(WallTime time) { return formatToTheSecond(time) + "Z"; }

@@ -23,7 +23,7 @@ std::string formatDuration(Duration duration);
 std::string formatAge(Duration age);
 double toSeconds(Duration duration);
 
-// RFC 3339, with any fraction and offset.
+// RFC 3339, with any fraction and offset. Before 1700 it is the epoch, and after 2250 it is 2251.
 std::optional<WallTime> parseTime(std::string_view text);
 // "2026-01-02T03:04:05Z", as in conditions.
 std::string formatTime(WallTime time);

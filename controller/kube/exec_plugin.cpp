@@ -133,6 +133,8 @@ ExecCredential parseCredential(std::string output, const std::string& apiVersion
   if (status["expirationTimestamp"].exists() && !credential.expiry) {
     throw Error("its expirationTimestamp is not an RFC 3339 time");
   }
+  // A plugin in Go prints its zero time for a credential that does not expire.
+  if (credential.expiry == WallTime()) credential.expiry.reset();
   return credential;
 }
 

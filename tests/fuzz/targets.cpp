@@ -88,7 +88,7 @@ void duration(std::string_view input) {
   const auto time = parseTime(input);
   if (!time) throw Error("neither a duration nor a time");
   const auto again = parseTime(formatMicroTime(*time));
-  require(!again || again == floor<std::chrono::microseconds>(*time), "a time reads back");
+  require(again == floor<std::chrono::microseconds>(*time), "a time reads back");
 }
 
 template <class... T>

@@ -52,8 +52,13 @@ TEST(Times, AreRfc3339) {
   ASSERT_TRUE(time);
   EXPECT_EQ(formatTime(*time), "2026-01-02T03:04:05Z");
   EXPECT_EQ(formatMicroTime(*time), "2026-01-02T03:04:05.250000Z");
-  for (const char* bad : {"", "2026-01-02", "2026-02-30T00:00:00Z", "2026-01-02T03:04:05",
-                          "2026-01-02T24:00:00Z", "9999-01-01T00:00:00Z"}) {
+  EXPECT_EQ(parseTime("2026-01-02 03:04:05.25+00:00"), time);
+  EXPECT_EQ(parseTime("2026-01-02T01:34:05.25-0130"), time);
+  EXPECT_EQ(parseTime("2026-01-02t03:04:05.25z"), time);
+  EXPECT_EQ(parseTime("0001-01-01T00:00:00Z"), WallTime());
+  EXPECT_EQ(parseTime("9999-12-31T23:59:59Z"), parseTime("2251-01-01T00:00:00Z").value());
+  for (const char* bad :
+       {"", "2026-01-02", "2026-02-30T00:00:00Z", "2026-01-02T03:04:05", "2026-01-02T24:00:00Z"}) {
     EXPECT_EQ(parseTime(bad), std::nullopt) << bad;
   }
 }
@@ -128,6 +133,16 @@ TEST(JsonAccess, IsSafeOnAnyShape) {
   EXPECT_EQ(json["a"]["b"].at(7)["c"].text(), "");
   EXPECT_EQ(json["a"].at(1).integer(), std::nullopt);
   EXPECT_FALSE(json["n"].exists());
+}
+
+TEST(JsonAccess, ComparesWhateverTheOrderOfMembers) {
+  const Json json = Json::parse(R"({"a": [1, {"b": 2, "c": null}], "d": "e"})");
+  EXPECT_TRUE(json == Json::parse(R"({"d": "e", "a": [1.0, {"c": null, "b": 2}]})"));
+  for (const char* other : {R"({"a": [1, {"b": 2, "x": null}], "d": "e"})",
+                            R"({"a": [{"b": 2, "c": null}, 1], "d": "e"})",
+                            R"({"a": [1], "d": "e"})", R"({"d": "e"})", "[]"}) {
+    EXPECT_FALSE(json == Json::parse(other)) << other;
+  }
 }
 
 TEST(JsonAccess, CopiesOutliveTheirSource) {

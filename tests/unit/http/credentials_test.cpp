@@ -156,6 +156,16 @@ TEST_F(Credentials, APluginRunsAgainOnExpiryAndAfterA401) {
   EXPECT_EQ(getApi(refused).status, 200);
 }
 
+TEST_F(Credentials, APluginsAnswerIsKeptWhenItsExpiryMeansNever) {
+  for (const char* never : {"0001-01-01T00:00:00Z", "9999-12-31T23:59:59Z"}) {
+    pluginAnswers(Json::object({{"token", "first"}, {"expirationTimestamp", never}}));
+    kube::ApiTransport transport(withPlugin(echo.url(), "cat answer"));
+    EXPECT_EQ(getApi(transport).body, "Bearer first");
+    pluginAnswers(Json::object({{"token", "second"}}));
+    EXPECT_EQ(getApi(transport).body, "Bearer first") << never;
+  }
+}
+
 TEST_F(Credentials, APluginsCertificateIsPresented) {
   const Authority clients("clients");
   const FakeServer server([&](Peer& peer) {
