@@ -1,5 +1,7 @@
 #include "controller/kube/watch.h"
 
+#include <array>
+
 #include "controller/kube/framing.h"
 #include "controller/kube/list.h"
 
@@ -30,8 +32,12 @@ void dispatch(const Json& event, const WatchHandlers& handlers, WatchEnd& end) {
     throw ApiError(object["message"].string(),
                    static_cast<int>(object["code"].integer().value_or(500)));
   }
+  // Watching on from no version would pass over the deletions in between.
+  const std::string_view version = object["metadata"]["resourceVersion"].text();
+  constexpr std::array kTypes{"ADDED", "MODIFIED", "DELETED", "BOOKMARK"};
+  if (version.empty() || !contains(kTypes, type)) throw Error("the watch sent what is no event");
   if (type != "BOOKMARK") handlers.onObject(type == "DELETED", object);
-  end.resourceVersion = object["metadata"]["resourceVersion"].text();
+  end.resourceVersion = version;
   end.sawEvents = true;
 }
 

@@ -2,8 +2,10 @@
 
 #include <gtest/gtest.h>
 
+#include "controller/api/node.h"
 #include "controller/base/json.h"
 #include "controller/kube/recovery.h"
+#include "metrics/registry.h"
 #include "tests/support/fake_clock.h"
 
 namespace ccmigrate::kube {
@@ -68,6 +70,51 @@ TEST(Framing, RefusesAnEndlessObject) {
   };
   EXPECT_THROW(flood(LineSplitter({}), "{"), Error);
   EXPECT_THROW(flood(ListSplitter({}), R"({"items":[{"a":")"), Error);
+}
+
+// Answers a watch with the given lines, and closes it.
+class WatchedLines final : public http::Transport {
+ public:
+  explicit WatchedLines(std::string lines) : lines_(std::move(lines)) {}
+
+  Task<http::Response> send(http::Request request) override {
+    request.onBody(lines_);
+    http::Response response{200};
+    co_return response;
+  }
+
+  WatchEnd end() {
+    clock_.run(watchOnce());
+    return end_;
+  }
+
+ private:
+  Task<void> watchOnce() {
+    metrics::Registry registry;
+    testing::SeededRandom random;
+    Client client(*this, clock_, registry);
+    const api::Selection nodes{api::kNodes};
+    const WatchHandlers handlers{.onObject = [](bool, JsonView) {}};
+    end_ = co_await watch(client, clock_, random, nodes, "1", handlers);
+  }
+
+  std::string lines_;
+  testing::FakeClock clock_;
+  WatchEnd end_;
+};
+
+TEST(Watch, KeepsItsPlaceAndListsAgainAfterALineThatIsNoEvent) {
+  const std::string event = R"({"type":"ADDED","object":{"metadata":{"resourceVersion":"7"}}})"
+                            "\n";
+  EXPECT_EQ(WatchedLines(event).end().cause, WatchEnd::Cause::Closed);
+  for (const std::string& line :
+       Strings{R"({"kind":"Status"})", R"({"type":"MODIFIED","object":{}})", "<html>",
+               R"({"type":"NEW","object":{"metadata":{"resourceVersion":"8"}}})",
+               std::string(kMostObjectBytes + 1, ' ')}) {
+    const WatchEnd end = WatchedLines(event + line + "\n").end();
+    EXPECT_EQ(end.cause, WatchEnd::Cause::Refused) << shorten(line, 80);
+    EXPECT_EQ(end.resourceVersion, "7");
+  }
 }
 
 TEST(Recovery, RelistsOnlyWhenAWatchCannotGoOn) {
