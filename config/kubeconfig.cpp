@@ -1,5 +1,7 @@
 #include "config/kubeconfig.h"
 
+#include <algorithm>
+
 #include "config/proxy.h"
 #include "controller/base/error.h"
 #include "controller/base/file.h"
@@ -33,6 +35,20 @@ class Entry {
       fail(fmt::format("{} must be true or false", key));
     }
     return body_[key].boolean().value_or(false);
+  }
+
+  [[nodiscard]] std::vector<JsonView> list(std::string_view key) const {
+    if (body_[key].exists() && !body_[key].isArray()) {
+      fail(fmt::format("{} must be a list", printable(key)));
+    }
+    return body_[key].items();
+  }
+
+  [[nodiscard]] Strings texts(std::string_view key) const {
+    if (!std::ranges::all_of(list(key), &JsonView::isString)) {
+      fail(fmt::format("{} must be strings; put numbers in quotes", printable(key)));
+    }
+    return body_[key].strings();
   }
 
   [[nodiscard]] std::string besideFile(const std::string& path) const {
@@ -108,15 +124,12 @@ void readCluster(const Entry& cluster, ClusterAccess& access) {
 ExecPlugin readExec(const Entry& exec, const Entry& cluster) {
   ExecPlugin plugin{.apiVersion = exec.text("apiVersion"),
                     .command = exec.text("command"),
-                    .args = exec["args"].strings(),
+                    .args = exec.texts("args"),
                     .installHint = exec.text("installHint"),
                     .interactiveMode = exec.text("interactiveMode"),
                     .provideClusterInfo = exec.flag("provideClusterInfo")};
   if (plugin.command.empty()) exec.fail("exec has no command");
   if (contains(plugin.command, '/')) plugin.command = exec.besideFile(plugin.command);
-  for (const JsonView argument : exec["args"].items()) {
-    if (!argument.isString()) exec.fail("exec.args must be strings; put numbers in quotes");
-  }
   if (plugin.apiVersion == "client.authentication.k8s.io/v1beta1") {
     if (plugin.interactiveMode.empty()) plugin.interactiveMode = "IfAvailable";
   } else if (plugin.apiVersion != "client.authentication.k8s.io/v1") {
@@ -125,7 +138,7 @@ ExecPlugin readExec(const Entry& exec, const Entry& cluster) {
   if (!contains(Strings{"Never", "IfAvailable", "Always"}, plugin.interactiveMode)) {
     exec.fail("exec.interactiveMode must be Never, IfAvailable or Always");
   }
-  for (const JsonView variable : exec["env"].items()) {
+  for (const JsonView variable : exec.list("env")) {
     if (variable["name"].text().empty() ||
         (variable["value"].exists() && !variable["value"].isString())) {
       exec.fail("each of exec.env needs a name, and a value that is a string");
@@ -146,9 +159,11 @@ void readImpersonation(const Entry& entry, User& user) {
   };
   add("User", entry.text("as"));
   add("Uid", entry.text("as-uid"));
-  for (const auto& group : entry["as-groups"].strings()) add("Group", group);
-  for (const auto& [key, values] : entry["as-user-extra"].members()) {
-    for (const auto& value : values.strings()) add("Extra-" + urlComponent(key), value);
+  for (const auto& group : entry.texts("as-groups")) add("Group", group);
+  const Entry extra = entry.child("as-user-extra");
+  for (const auto& member : entry["as-user-extra"].members()) {
+    for (const auto& value : extra.texts(member.key))
+      add("Extra-" + urlComponent(member.key), value);
   }
 }
 

@@ -1,6 +1,7 @@
 #include "config/setting.h"
 
 #include "controller/base/spelling.h"
+#include "controller/base/yaml/reader.h"
 
 namespace ccmigrate::config {
 namespace {
@@ -10,19 +11,6 @@ constexpr size_t kLongestQuotedKey = 80;
 std::string adviceFor(std::string_view key, const Strings& keys) {
   const std::string nearest = suggestion(key.substr(0, kLongestQuotedKey), keys);
   return nearest.empty() ? "; the settings here are " + join(keys) : nearest;
-}
-
-// RFC 6901.
-std::string pointerStep(std::string_view key) {
-  std::string step = "/";
-  for (const char c : key) {
-    if (c == '~' || c == '/') {
-      step += c == '~' ? "~0" : "~1";
-    } else {
-      step += c;
-    }
-  }
-  return step;
 }
 
 }  // namespace
@@ -39,7 +27,7 @@ Setting Setting::member(std::string_view key, JsonView value) const {
   Setting child = *this;
   child.value_ = value;
   child.key_ = key;
-  child.pointer_ += pointerStep(key);
+  child.pointer_ += yaml::pointerStep(key);
   child.path_ += (path_.empty() ? "" : ".") + printable(shorten(key, kLongestQuotedKey));
   return child;
 }
@@ -94,11 +82,8 @@ void Setting::read(size_t& target) const {
 
 void Setting::read(Duration& target) const {
   if (!exists()) return;
-  // Far below what would overflow when it is added to a time.
-  constexpr Duration kLongest = 24h * 365 * 100;
   const auto duration = parseDuration(value_.isString() ? text() : value_.dump());
   if (!duration) fail("expected a duration with its unit, such as 90s, 15m or 2h");
-  if (*duration > kLongest) fail("expected at most 100 years");
   target = *duration;
 }
 

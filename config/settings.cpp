@@ -40,7 +40,12 @@ Settings parseSettings(std::string text, std::string_view source) {
 }
 
 Settings loadSettings(const std::string& path) {
-  return path.empty() ? Settings() : parseSettings(readFile(path, kMostSettingsBytes), path);
+  if (path.empty()) return {};
+  Settings settings = parseSettings(readFile(path, kMostSettingsBytes), path);
+  // As in a kubeconfig, a relative path starts from the file that holds it.
+  std::string& caFile = settings.proxy.caFile;
+  if (!caFile.empty() && !caFile.starts_with('/')) caFile.insert(0, path, 0, path.rfind('/') + 1);
+  return settings;
 }
 
 }  // namespace ccmigrate::config

@@ -5,6 +5,7 @@
 #include "config/settings.h"
 #include "controller/base/error.h"
 #include "controller/base/text.h"
+#include "tests/support/scratch.h"
 
 namespace ccmigrate::config {
 namespace {
@@ -154,6 +155,13 @@ TEST(ProxySettings, AreReadStrictly) {
     EXPECT_THAT([&text = text] { parseSettings(text, "f"); },
                 ThrowsMessage<Error>(AllOf(HasSubstr(cause), Not(HasSubstr("s3cret")))));
   }
+}
+
+TEST(ProxySettings, ARelativeCaFileIsBesideTheSettings) {
+  const testing::Scratch scratch;
+  EXPECT_EQ(loadSettings(scratch.write("a.yaml", "proxy: {caFile: ca.crt}")).proxy.caFile,
+            scratch.path("ca.crt"));
+  EXPECT_EQ(loadSettings(scratch.write("b.yaml", "proxy: {caFile: /ca}")).proxy.caFile, "/ca");
 }
 
 TEST(Url, FollowsALocation) {
