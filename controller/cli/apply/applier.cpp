@@ -17,8 +17,9 @@ constexpr size_t kMostRequests = 16;
 constexpr Duration kPatience = 30s;
 // For every API server to take up the new schema of a CRD. Nothing tells when they have.
 constexpr Duration kSchemaDelay = 2s;
+// For a Service to be stored, once the server has set its ports and IP aside.
+constexpr Duration kAllocationDelay = 2s;
 constexpr Duration kFirstPause = 20ms;
-constexpr Duration kLongestPauseForPort = 400ms;
 constexpr Duration kLongestPause = 1s;
 
 JsonView conditionOf(JsonView object, std::string_view type) {
@@ -171,28 +172,27 @@ class Applier {
            clock_.now() < *foundationsLaid_ + kSchemaDelay;
   }
 
-  // A port is also "already allocated" while another run creates this very Service, and that shows
-  // in no list until the Service is stored.
-  Task<bool> portMayBeOwn(Step& step) {
+  // Fails the step, naming the holder, if another Service has one of its ports.
+  Task<void> recheckNodePorts(Step& step) {
     auto holders = co_await listPortHolders(client_);
-    if (!holders) co_return false;
-    claimNodePorts(step, *holders);
-    co_return step.open();
+    if (holders) claimNodePorts(step, *holders);
   }
 
   // Applying twice does no harm, so a request whose outcome is unknown is sent again too.
   Task<WriteResult> send(Step& step, bool dryRun) {
     const auto query = fmt::format("{}{}", dryRun ? "&dryRun=All" : "",
                                    options_.forceConflicts ? "&force=true" : "");
-    const Instant deadline = clock_.now() + kPatience;
+    const Instant start = clock_.now();
     for (Duration pause = kFirstPause;; pause = std::min(pause * 2, kLongestPause)) {
       auto request = runtime::Write::apply(step.path, step.manifest.root, query);
       WriteResult result = co_await writer_.write(std::move(request));
-      if (result.done() || interrupted_ || clock_.now() >= deadline) co_return result;
+      if (result.done() || interrupted_ || clock_.now() >= start + kPatience) co_return result;
       const Refusal refusal(result);
       bool again = refusal.passing() || serverMayLag(step, refusal);
-      if (pause <= kLongestPauseForPort && refusal.mentions("port is already allocated")) {
-        again = co_await portMayBeOwn(step);
+      // A port or an IP is also taken while another run is creating this very Service.
+      if (refusal.mentions("is already allocated")) {
+        co_await recheckNodePorts(step);
+        again = step.open() && clock_.now() < start + kAllocationDelay;
       }
       if (!again) co_return result;
       co_await clock_.sleep(pause);

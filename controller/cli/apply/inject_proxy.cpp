@@ -1,11 +1,10 @@
 #include "controller/cli/apply/inject_proxy.h"
 
 #include <array>
-#include <memory>
 
-#include <openssl/err.h>
-#include <openssl/pem.h>
+#include <openssl/x509.h>
 
+#include "controller/base/certificate.h"
 #include "controller/base/error.h"
 #include "controller/kube/discovery.h"
 
@@ -51,20 +50,13 @@ std::optional<JsonRef> podSpecOf(Manifest& manifest) {
 
 // OpenSSL finds a certificate in a folder only under the hash of its subject. Go reads any name.
 StringMap hashedCertificates(const std::string& bundle) {
-  const std::unique_ptr<BIO, decltype(&BIO_free)> input(
-      BIO_new_mem_buf(bundle.data(), static_cast<int>(bundle.size())), BIO_free);
   StringMap files;
-  while (const std::unique_ptr<X509, decltype(&X509_free)> certificate{
-      PEM_read_bio_X509(input.get(), nullptr, nullptr, nullptr), X509_free}) {
-    const std::unique_ptr<BIO, decltype(&BIO_free)> output(BIO_new(BIO_s_mem()), BIO_free);
-    PEM_write_bio_X509(output.get(), certificate.get());
-    char* pem = nullptr;
-    const auto size = static_cast<size_t>(BIO_get_mem_data(output.get(), &pem));
-    const auto hash = X509_subject_name_hash(certificate.get());
+  for (const Certificate& certificate : Certificate::parseAll(bundle)) {
+    const auto hash = X509_subject_name_hash(certificate.native());
+    const std::string pem = toPem({certificate});
     int twin = 0;
-    while (!files.try_emplace(fmt::format("{:08x}.{}", hash, twin), pem, size).second) ++twin;
+    while (!files.try_emplace(fmt::format("{:08x}.{}", hash, twin), pem).second) ++twin;
   }
-  ERR_clear_error();
   if (files.empty() && !bundle.empty()) throw Error("the proxy's trust bundle has no certificate");
   return files;
 }

@@ -3,6 +3,7 @@
 #include <array>
 #include <tuple>
 
+#include "controller/base/yaml/reader.h"
 #include "controller/cli/apply/node_ports.h"
 
 namespace ccmigrate::apply {
@@ -41,6 +42,11 @@ Stage stageOf(const Step& step) {
   const std::string_view ip = step.manifest.root["spec"]["clusterIP"].text();
   const bool asksForIp = step.is("", "Service") && !ip.empty() && ip != "None";
   if (asksForIp || !nodePortsOf(step.manifest.root).empty()) return Stage::Reservations;
+  // A custom kind may have the name of a built-in one, as Azure's and Crossplane's Namespace do.
+  const std::string_view group = kube::groupOf(step.result.apiVersion);
+  if (contains(group, '.') && !group.ends_with(".k8s.io") && !group.ends_with(".openshift.io")) {
+    return Stage::Others;
+  }
   const std::string word = " " + step.result.kind + " ";
   for (const auto& [stage, kinds] : kStages) {
     if (kinds.find(word) != std::string_view::npos) return stage;
@@ -90,7 +96,7 @@ void checkSecretValues(Step& step) {
   for (const std::string_view part : {"data", "stringData"}) {
     for (const auto& [key, value] : step.manifest.root[part].members()) {
       const std::string field = fmt::format("{}[{}]", part, key);
-      const int line = step.manifest.lineOfField(field);
+      const int line = step.manifest.lineOf(fmt::format("/{}{}", part, yaml::pointerStep(key)));
       if (value.exists() && !value.isString()) {
         step.result.fail(line, field + " must be text; put it in quotes");
       } else if (part == "data" && !decodeBase64(value.text())) {
@@ -98,6 +104,19 @@ void checkSecretValues(Step& step) {
       }
     }
   }
+}
+
+// The server moves stringData into data only after it has settled who owns what. So a key there
+// would overwrite another manager's without a conflict, and stay when the file drops it.
+void encodeStringData(Json& secret) {
+  const JsonView data = secret["data"];
+  if (!secret["stringData"].isObject() || (data.exists() && !data.isObject())) return;
+  StringMap values = data.stringMap();
+  for (const auto& [key, value] : secret["stringData"].members()) {
+    values[std::string(key)] = encodeBase64(value.text());
+  }
+  secret.erase("stringData");
+  secret.set("data", values);
 }
 
 // `kubectl get -o yaml` leaves these in. They would fail the request, at once or on the next run.
@@ -169,7 +188,14 @@ Step stepFor(Manifest manifest) {
   checkIdentity(step);
   if (!step.open()) return step;
   dropServerFields(step.manifest);
-  if (step.is("", "Secret")) checkSecretValues(step);
+  if (step.is("", "Secret")) {
+    checkSecretValues(step);
+    encodeStringData(step.manifest.root);
+  }
+  // A controller fills these in, so the customary `rules: []` would conflict on the second run.
+  if (step.is(kRbac, "ClusterRole") && from.root["aggregationRule"].exists()) {
+    step.manifest.root.erase("rules");
+  }
   if (from.root.dump().size() > kMostObjectBytes) {
     step.result.fail(from.line, "larger than the API server's limit of 3 MiB");
   }

@@ -4,24 +4,19 @@
 
 #include "controller/base/file.h"
 #include "controller/base/yaml.h"
+#include "controller/cli/optional_read.h"
 #include "controller/kube/client.h"
 
 namespace ccmigrate::apply {
 namespace {
 
+using cli::readIfAllowed;
+
 // The most that a ConfigMap holds.
 constexpr size_t kMostBundleBytes = size_t{1} << 20;
-constexpr std::array kLocalNames{"localhost", "127.0.0.1", "::1", ".svc", ".cluster.local"};
-
-// Null where the object is missing or the user may not read it.
-Task<Json> readIfAllowed(kube::Client& client, std::string target) {
-  try {
-    co_return (co_await client.get(std::move(target))).value_or(Json());
-  } catch (const kube::ApiError& error) {
-    if (error.status != 403) throw;
-  }
-  co_return Json();
-}
+// A CCM asks the link-local address about its own machine, which no proxy can do for it.
+constexpr std::array kLocalNames{"localhost",       "127.0.0.1", "::1",
+                                 "169.254.169.254", ".svc",      ".cluster.local"};
 
 void append(Strings& to, const Strings& more) { to.insert(to.end(), more.begin(), more.end()); }
 

@@ -2,6 +2,7 @@
 
 #include "controller/api/feed.h"
 #include "controller/api/openshift.h"
+#include "controller/cli/optional_read.h"
 #include "controller/cli/session.h"
 #include "controller/kube/api_transport.h"
 
@@ -14,20 +15,10 @@ std::string pathOf(const api::TableState& table) {
   return table.selection.resource.path(table.selection.ns, table.selection.name);
 }
 
-// Each source is one of several, so one that we may not read is as good as missing.
-Task<std::optional<Json>> getIfAllowed(kube::Client& client, std::string path) {
-  try {
-    co_return co_await client.get(std::move(path));
-  } catch (const kube::ApiError& error) {
-    if (error.status != 403) throw;
-  }
-  co_return std::nullopt;
-}
-
 Task<void> addPublished(kube::Client& client, const api::TableState& place, Publications& found) {
-  const auto object = co_await getIfAllowed(client, pathOf(place));
-  if (!object) co_return;
-  const auto published = api::decodeObject<api::PublishedCa>(*object);
+  const Json object = co_await readIfAllowed(client, pathOf(place));
+  if (!object.exists()) co_return;
+  const auto published = api::decodeObject<api::PublishedCa>(object);
   if (!published.bundle.empty()) found.cas.push_back({published.bundle, published.meta.key()});
   if (!published.server.empty() && !found.server) {
     found.server = Offer{published.server, published.meta.key()};
@@ -43,11 +34,11 @@ std::string randomWord(Random& random, size_t length) {
 
 // Each installer lets a group of its own file CSRs. Every token is in system:bootstrappers anyway.
 Task<Strings> bootstrapGroups(kube::Client& client) {
-  const auto bindings =
-      co_await getIfAllowed(client, "/apis/rbac.authorization.k8s.io/v1/clusterrolebindings");
-  if (!bindings) co_return Strings(1, kKubeadmGroup);
+  const Json bindings =
+      co_await readIfAllowed(client, "/apis/rbac.authorization.k8s.io/v1/clusterrolebindings");
+  if (!bindings.exists()) co_return Strings(1, kKubeadmGroup);
   Strings groups;
-  for (const JsonView binding : (*bindings)["items"].items()) {
+  for (const JsonView binding : bindings["items"].items()) {
     if (binding["roleRef"]["name"].text() != "system:node-bootstrapper") continue;
     for (const JsonView subject : binding["subjects"].items()) {
       if (subject["kind"].text() == "Group" &&
@@ -106,10 +97,10 @@ Task<Publications> readPublications(Session& session) {
         own.server.origin());
   }
   Publications found;
-  if (const auto object =
-          co_await getIfAllowed(client, api::kInfrastructures.path({}, "cluster"))) {
+  const Json object = co_await readIfAllowed(client, api::kInfrastructures.path({}, "cluster"));
+  if (object.exists()) {
     found.openShift = true;
-    const auto url = api::decodeObject<api::Infrastructure>(*object).apiServerInternalUrl;
+    const auto url = api::decodeObject<api::Infrastructure>(object).apiServerInternalUrl;
     if (!url.empty()) found.server = Offer{url, "infrastructure/cluster"};
   }
   const api::BootstrapTrust places;
@@ -123,9 +114,8 @@ Task<Publications> readPublications(Session& session) {
 
 Task<Token> obtainToken(Session& session, bool openShift, TokenOptions options) {
   const api::BootstrapTrust places;
-  const auto secret = co_await getIfAllowed(session.client(), pathOf(places.openShiftSecret));
-  const std::string token =
-      secret ? decodeBase64((*secret)["data"]["token"].text()).value_or("") : "";
+  const Json secret = co_await readIfAllowed(session.client(), pathOf(places.openShiftSecret));
+  const std::string token = decodeBase64(secret["data"]["token"].text()).value_or("");
   if (!token.empty()) co_return Token{{token, "OpenShift's node-bootstrapper token"}};
   if (openShift) {
     throw Error("cannot get a token from {}: it is missing, empty, or not yours to read",

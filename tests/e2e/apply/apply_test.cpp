@@ -189,6 +189,27 @@ TEST_F(Apply, TakesAnotherManagersFieldOnlyWhenForced) {
   EXPECT_EQ(api.get(kConfigMaps + "owned")["data"]["a"].text(), "ours");
 }
 
+TEST_F(Apply, OwnsTheKeysOfStringDataLikeAnyOtherField) {
+  const std::string path = "/api/v1/namespaces/default/secrets/plain";
+  applied(object("v1 Secret", "name: plain", "stringData: {a: x, b: x}"));
+  const std::string next =
+      object("v1 Secret", "name: plain", "data: {a: eQ==}\nstringData: {a: x}");
+  applied(next);
+  EXPECT_EQ(api.get(path)["data"].dump(), R"({"a":"eA=="})");
+  api.patch(path + "?fieldManager=vault", Json::parse(R"({"data": {"a": "eg=="}})"));
+  EXPECT_THAT(refused(next), AllOf(HasSubstr("vault"), HasSubstr("--force-conflicts")));
+}
+
+TEST_F(Apply, LeavesTheRulesOfAnAggregatedRoleToTheirController) {
+  const std::string text =
+      object("rbac.authorization.k8s.io/v1 ClusterRole", "name: gathered",
+             "aggregationRule: {clusterRoleSelectors: [{matchLabels: {a: b}}]}\nrules: []");
+  applied(text);
+  api.patch("/apis/rbac.authorization.k8s.io/v1/clusterroles/gathered?fieldManager=aggregator",
+            Json::parse(R"({"rules": [{"nonResourceURLs": ["/version"], "verbs": ["get"]}]})"));
+  EXPECT_THAT(applied(text), HasSubstr("1 unchanged"));
+}
+
 TEST_F(Apply, AnExportedObjectCanBeEditedAndAppliedTwice) {
   applied(object("v1 ConfigMap", "name: exported", "data: {a: b}"));
   Json exported = api.get(kConfigMaps + "exported");
@@ -258,9 +279,10 @@ TEST_F(Apply, GivesWorkloadsTheProxyOnlyOnRequest) {
   EXPECT_THAT(applied(job, {"--inject-proxy"}),
               HasSubstr("Secret default/ccmigrate-proxy created"));
   const Json service = api.get("/api/v1/namespaces/default/services/kubernetes");
-  EXPECT_THAT(stored(),
-              AllOf(HasSubstr("HTTPS_PROXY"), HasSubstr(".corp.test"), HasSubstr(".svc"),
-                    HasSubstr(service["spec"]["clusterIP"].string()), Not(HasSubstr("hunter2"))));
+  EXPECT_THAT(
+      stored(),
+      AllOf(HasSubstr("HTTPS_PROXY"), HasSubstr(".corp.test"), HasSubstr("169.254.169.254,.svc"),
+            HasSubstr(service["spec"]["clusterIP"].string()), Not(HasSubstr("hunter2"))));
   EXPECT_THAT(applied(job, {"--inject-proxy"}), HasSubstr("2 unchanged"));
 }
 

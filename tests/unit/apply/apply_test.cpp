@@ -100,6 +100,11 @@ TEST(Plan, OrdersByDependencyAndTakesATwinOnce) {
                                   "Service default/a", "Pod default/a"));
 }
 
+TEST(Plan, ACustomKindIsNotOrderedAsItsBuiltInNamesake) {
+  const std::string text = object("bus.example.com/v1", "Namespace") + object("v1", "Pod");
+  EXPECT_EQ(planOf(text).results.at(0).kind, "Pod");
+}
+
 TEST(Plan, FindsFaultsWithoutTheServer) {
   const std::string pod = "apiVersion: v1\nkind: Pod\n";
   const std::vector<std::pair<std::string, std::string>> cases{
@@ -170,6 +175,7 @@ class ScriptedServer final : public http::Transport {
     if (request.method == "PATCH" && request.target.find("dryRun") == std::string::npos) {
       response.status = script_[std::min(writes++, script_.size() - 1)];
     }
+    if (response.status == 422) response.body = R"({"message": "port is already allocated"})";
     if (response.status == 0)
       throw http::TransportError("reset", http::TransportError::Delivery::MaybeSent);
     co_return response;
@@ -200,6 +206,14 @@ TEST(Applier, OutlastsAPassingError) {
   ScriptedServer server({503, 0, 429, 200});
   EXPECT_EQ(server.apply(object("v1", "ConfigMap")).count(Change::Created), 1);
   EXPECT_EQ(server.writes, 4);
+}
+
+TEST(Applier, WaitsBrieflyForAPortThatNoOtherServiceHolds) {
+  EXPECT_TRUE(ScriptedServer({422, 422, 200}).apply(object("v1", "ConfigMap")).ok());
+  ScriptedServer leaked({422});
+  EXPECT_THAT(leaked.apply(object("v1", "ConfigMap")).faults(),
+              ElementsAre(HasSubstr("already allocated")));
+  EXPECT_LT(leaked.clock.elapsed(), 5s);
 }
 
 TEST(Applier, FailsAtOnceOnAPermanentError) {
