@@ -6,7 +6,6 @@
 #include <fmt/core.h>
 
 namespace ccmigrate {
-namespace {
 
 size_t editDistance(std::string_view a, std::string_view b) {
   std::vector<size_t> row(b.size() + 1);
@@ -21,8 +20,6 @@ size_t editDistance(std::string_view a, std::string_view b) {
   }
   return row.back();
 }
-
-}  // namespace
 
 std::string suggestion(std::string_view typed, const Strings& known) {
   std::string_view nearest;

@@ -133,7 +133,11 @@ void Dump::fillFromPlaced(const File& file, std::vector<Filling>& fillings) {
       continue;
     }
     for (const Batch& batch : objects->batches) {
-      if (batch.isOf(selection.resource)) stage(batch, filling);
+      if (batch.isOf(selection.resource)) {
+        stage(batch, filling);
+      } else {
+        noteStrays(batch, file.name, filling);
+      }
     }
   }
 }
@@ -145,6 +149,7 @@ void Dump::fillFromLoose(const Loose& file, Filling& filling) {
     filling.feed.noteDamage(file.name, "the file is damaged");
   }
   for (const Batch& batch : file.objects.batches) {
+    if (batch.isMisspelt(selection.resource)) noteStrays(batch, file.name, filling);
     if (!batch.isOf(selection.resource)) continue;
     stage(batch, filling);
     const auto nsOf = [](JsonView object) { return object["metadata"]["namespace"].text(); };
@@ -170,6 +175,20 @@ void Dump::stage(const Batch& batch, Filling& filling) {
     }
     clusterUid_ = uid;
   }
+}
+
+// Objects that belong in the table, by their file's place or by their looks, and say otherwise.
+void Dump::noteStrays(const Batch& batch, const std::string& file, Filling& filling) {
+  if (batch.objects.empty()) return;
+  const api::Resource& resource = filling.feed.selection().resource;
+  Strings names;
+  for (const JsonView object : batch.objects) names.push_back(object["metadata"]["name"].string());
+  const std::string cause = fmt::format(
+      R"({}: the kind "{}" in the group "{}" should be {} of {})", joinSome(names),
+      shorten(batch.kind, 80), shorten(batch.group, 80), resource.kind, resource.apiVersion());
+  noteDamage(file + ": " + cause);
+  filling.covered = true;
+  filling.feed.noteDamage(file, cause);
 }
 
 void Dump::finish(Filling& filling) const {

@@ -51,6 +51,7 @@ class Dump {
   void fillFromPlaced(const File& file, std::vector<Filling>& fillings);
   void fillFromLoose(const Loose& file, Filling& filling);
   void stage(const Batch& batch, Filling& filling);
+  void noteStrays(const Batch& batch, const std::string& file, Filling& filling);
   void finish(Filling& filling) const;
   [[nodiscard]] bool hasGroup(std::string_view group) const;
   [[nodiscard]] bool isKnownAbsent(const api::Selection& selection) const;

@@ -1,5 +1,7 @@
 #include "controller/cli/dump/files.h"
 
+#include <climits>
+#include <cstring>
 #include <filesystem>
 #include <memory>
 #include <set>
@@ -95,7 +97,9 @@ Files findInFolder(const std::string& folder, const Wanted& wanted, const Limits
 class ArchiveReader {
  public:
   ArchiveReader(const std::string& path, const Limits& limits)
-      : source_(path == "-" ? "standard input" : path), limits_(limits) {
+      : path_(path == "-" ? "" : path),
+        source_(path == "-" ? "standard input" : path),
+        limits_(limits) {
     // Named one by one, since some of the others would run a program.
     for (const auto support :
          {archive_read_support_filter_gzip, archive_read_support_filter_xz,
@@ -120,6 +124,9 @@ class ArchiveReader {
       if (archive_format(archive_.get()) == ARCHIVE_FORMAT_RAW) return readSingleFile();
       chooser.count();
       const char* name = archive_entry_pathname(entry);
+      if (name != nullptr && std::strlen(name) > PATH_MAX) {
+        throw Error("{} has an entry whose name is longer than {} bytes", source_, PATH_MAX);
+      }
       if (name == nullptr || archive_entry_filetype(entry) != AE_IFREG) continue;
       const auto size = static_cast<size_t>(archive_entry_size(entry));
       if (size > limits_.unpackedBytes || unpacked_.add(size) > limits_.unpackedBytes) {
@@ -141,7 +148,10 @@ class ArchiveReader {
 
   Files readSingleFile() {
     Files found;
-    load(found.files.emplace_back(File{.name = source_, .place = {Layout::Loose}}), 0);
+    std::error_code piped;
+    const size_t size = fs::file_size(path_, piped);
+    load(found.files.emplace_back(File{.name = source_, .place = {Layout::Loose}}),
+         piped ? 0 : size);
     return found;
   }
 
@@ -149,15 +159,20 @@ class ArchiveReader {
   void load(File& file, size_t statedSize) {
     std::string content;
     la_ssize_t length = 1;
-    while (length > 0 && std::max(statedSize, content.size()) <= limits_.fileBytes) {
-      length = archive_read_data(archive_.get(), block_.data(), block_.size());
-      if (length > 0) content.append(block_.data(), static_cast<size_t>(length));
+    if (statedSize <= limits_.fileBytes) {
+      content.reserve(statedSize);
+      while ((length = archive_read_data(archive_.get(), block_.data(), block_.size())) > 0 &&
+             content.size() + static_cast<size_t>(length) <= limits_.fileBytes) {
+        content.append(block_.data(), static_cast<size_t>(length));
+      }
     }
-    kept_ += content.size();
+    kept_ += content.size() + file.name.size();
     if (kept_ > limits_.readBytes) {
       throw Error("{} has more than {} of objects to read", source_, sizeText(limits_.readBytes));
     }
     if (length == 0) {
+      // A header can overstate it too.
+      if (content.size() < statedSize) content.shrink_to_fit();
       file.content = std::move(content);
     } else {
       file.fault = length < 0 ? fault() : "it is larger than " + sizeText(limits_.fileBytes);
@@ -169,6 +184,7 @@ class ArchiveReader {
     return text != nullptr ? text : "it is damaged or cut short";
   }
 
+  std::string path_;
   std::string source_;
   const Limits& limits_;
   std::unique_ptr<archive, decltype(&archive_read_free)> archive_{archive_read_new(),

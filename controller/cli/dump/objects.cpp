@@ -2,6 +2,7 @@
 
 #include "controller/api/selector.h"
 #include "controller/base/error.h"
+#include "controller/base/spelling.h"
 
 namespace ccmigrate::cli::dump {
 namespace {
@@ -36,14 +37,17 @@ Batch& batchFor(std::string_view group, std::string_view kind, std::vector<Batch
 // False when the value is neither an object nor a list of them.
 bool collect(JsonView value, std::vector<Batch>& batches) {
   const std::string_view kind = value["kind"].text();
-  const bool isList = kind.ends_with("List") && !value["metadata"]["name"].exists();
+  const bool typedList = kind.ends_with("List") && kind != "List";
+  const bool isList = !kind.empty() && !value["metadata"]["name"].exists() &&
+                      (kind.ends_with("List") || value["items"].isArray());
   if (!isList && !value.isArray()) {
-    if (!kind.empty()) batchFor(groupOf(value), kind, batches).objects.push_back(value);
-    return !kind.empty();
+    if (std::ranges::none_of(kind, [](unsigned char c) { return std::isalpha(c); })) return false;
+    batchFor(groupOf(value), kind, batches).objects.push_back(value);
+    return true;
   }
   const JsonView items = isList ? value["items"] : value;
   if (items.exists() && !items.isArray()) return false;
-  if (kind.size() <= 4) {
+  if (!typedList) {
     return std::ranges::all_of(items.items(),
                                [&](JsonView item) { return collect(item, batches); });
   }
@@ -51,6 +55,12 @@ bool collect(JsonView value, std::vector<Batch>& batches) {
   auto& objects = batchFor(groupOf(value), kind.substr(0, kind.size() - 4), batches).objects;
   for (const JsonView item : items.items()) objects.push_back(item);
   return true;
+}
+
+bool isSlipOf(std::string_view written, std::string_view word) {
+  std::string letters = lowerCase(written.substr(0, 2 * word.size() + 8));
+  std::erase_if(letters, [](unsigned char c) { return c <= ' ' || c > '~'; });
+  return editDistance(letters, lowerCase(word)) <= 1;
 }
 
 struct FieldTerm {
@@ -76,6 +86,12 @@ std::vector<FieldTerm> fieldTerms(std::string_view selector) {
 
 }  // namespace
 
+bool Batch::isMisspelt(const api::Resource& resource) const {
+  if (isOf(resource) || !isSlipOf(kind, resource.kind)) return false;
+  // Other groups have kinds of the same names, but an apiVersion that is cut or missing has none.
+  return isSlipOf(group, resource.group) || (group.empty() && kind == resource.kind);
+}
+
 Objects parseObjects(std::string text, std::string_view source) {
   Objects parsed{.documents = parseDocuments(withoutLogs(std::move(text)), source)};
   if (parsed.documents.empty()) throw Error("{}: it is empty", source);
@@ -96,8 +112,10 @@ std::vector<JsonView> select(const Batch& batch, const api::Selection& selection
   std::vector<JsonView> chosen;
   for (const JsonView object : batch.objects) {
     const JsonView meta = object["metadata"];
+    // One without a name may be the one that is wanted, and the table names it as damaged.
+    const std::string_view name = meta["name"].text();
     if ((selection.ns.empty() || meta["namespace"].text() == selection.ns) &&
-        (selection.name.empty() || meta["name"].text() == selection.name) &&
+        (selection.name.empty() || name.empty() || name == selection.name) &&
         (!byLabel || labels.matches(meta["labels"].stringMap())) &&
         std::ranges::all_of(fields, [&](const FieldTerm& term) { return term.matches(object); })) {
       chosen.push_back(object);

@@ -19,6 +19,8 @@ struct Batch {
   [[nodiscard]] bool isOf(const api::Resource& resource) const {
     return group == resource.group && kind == resource.kind;
   }
+  // Whether they were plainly meant to be of the resource, and a slip has made them another's.
+  [[nodiscard]] bool isMisspelt(const api::Resource& resource) const;
 };
 
 struct Objects {

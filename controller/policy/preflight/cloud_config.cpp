@@ -9,7 +9,10 @@ CloudConfig::CloudConfig(std::string object, std::string_view text) : object_(st
   // `key = value`, `key: value` or `"key": "value"`, several to a line in JSON; or a comment.
   static const RE2 kSetting(
       R"re([#;].*|"?([\w-]+)"?\s*[=:]\s*(?:"([^"]*)"|'([^']*)'|([^#;,{}]*)))re");
+  // Pasting from a web page leaves these.
+  static const RE2 kOtherSpace(R"(\p{Zs})");
   std::string lines(text);
+  RE2::GlobalReplace(&lines, kOtherSpace, " ");
   std::ranges::replace(lines, '\r', '\n');
   for (const std::string_view line : split(lines, '\n')) {
     re2::StringPiece rest(line.data(), line.size());

@@ -117,6 +117,63 @@ TEST(Dump, NamesADamagedFileAndReadsTheRest) {
   }
 }
 
+TEST(Dump, NamesAnObjectWhoseTypeIsMangled) {
+  const Scratch scratch;
+  const auto read = [&](const std::string& other, api::Snapshot& s) {
+    const std::string file = scratch.write("all.json", list("", object("Node", "a") + "," + other));
+    return readDump({file}, s.nodes, s.openShiftMachines).damage();
+  };
+  for (const char* kind : {"node", "NODE", "Node ", "\u00A0Node\u200B", "Nod", "Nodes"}) {
+    api::Snapshot s;
+    EXPECT_THAT(read(object(kind, "b"), s), ElementsAre(HasSubstr("all.json: b: the kind")))
+        << kind;
+    EXPECT_THAT(keysOf(s.nodes), ElementsAre("a"));
+    EXPECT_EQ(s.nodes.availability, Availability::Damaged);
+  }
+  for (const char* apiVersion : {"", "machine.openshift.io", " Machine.openshift.io/v1beta1"}) {
+    api::Snapshot s;
+    EXPECT_THAT(read(object("Machine", "m", "api", apiVersion), s), ElementsAre(HasSubstr("m: ")));
+    EXPECT_EQ(s.openShiftMachines.availability, Availability::Damaged);
+  }
+  for (const std::string& other : {object("Node", "b", "", "longhorn.io/v1"), object("Pod", "b")}) {
+    api::Snapshot s;
+    EXPECT_THAT(read(other, s), IsEmpty());
+  }
+  api::Snapshot s;
+  readDump({unpacked(scratch, {{"cluster-scoped-resources/core/nodes/b.yaml", object("X", "b")}})},
+           s.nodes);
+  EXPECT_EQ(s.nodes.availability, Availability::Damaged);
+}
+
+TEST(Dump, DropsNoListOrObjectInSilence) {
+  const Scratch scratch;
+  api::Snapshot s;
+  const Dump dump = readDump(
+      {scratch.write("a.json", R"({"kind": "LIST", "items": [)" + object("Node", "a") + "]}"),
+       scratch.write("b.json", object("Ｎｏｄｅ", "b")),
+       scratch.write("c.json", object("ClusterVersion", "", "", "config.openshift.io/v1"))},
+      s.nodes, s.clusterVersion);
+  EXPECT_THAT(keysOf(s.nodes), ElementsAre("a"));
+  EXPECT_THAT(dump.damage(), ElementsAre(HasSubstr("b.json")));
+  EXPECT_THAT(s.clusterVersion.problem, HasSubstr("it has no name"));
+}
+
+TEST(Dump, DoesNotTakeAMangledTimeForNone) {
+  const Scratch scratch;
+  api::Snapshot s;
+  readDump({scratch.write("nodes.yaml", R"(
+{apiVersion: v1, kind: Node, metadata: {name: a, creationTimestamp: 2023-01-10 09:00:00+00:00}}
+---
+{apiVersion: v1, kind: Node, metadata: {name: b, creationTimestamp: 10/01/2023}}
+---
+{apiVersion: v1, kind: Node, metadata: {name: c, creationTimestamp: null}}
+)")},
+           s.nodes);
+  ASSERT_THAT(keysOf(s.nodes), ElementsAre("a", "c"));
+  EXPECT_EQ(formatTime(s.nodes.one()->meta.created), "2023-01-10T09:00:00Z");
+  EXPECT_THAT(s.nodes.problem, HasSubstr(R"(b: "10/01/2023" is not a time)"));
+}
+
 TEST(Dump, CallsNothingCompleteWhenAnArchiveIsCutShort) {
   const Scratch scratch;
   packed(scratch, "d.tar",

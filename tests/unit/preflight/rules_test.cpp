@@ -295,6 +295,9 @@ std::vector<Case> cloudCases() {
       {"cloud-config-legacy-keys", "passed", openShift, "", "",
        "\xEF\xBB\xBF[global]\r\n; kubeconfig-path = x\r\nsecret-name=\"openstack-credentials\" # "
        "stock\r\nsecret-namespace = kube-system\r\n"},
+      {"cloud-config-legacy-keys", "passed", openShift, "", "",
+       "[Global]\nsecret-name\u00A0=\u00A0openstack-credentials\nsecret-namespace = "
+       "kube-system\u00A0"},
       {"cloud-config-legacy-keys", "blocker", openShift, "", "kubeconfig-path",
        kStock + std::string("kubeconfig-path = /k")},
       {"cloud-config-legacy-keys", "warning", openShiftOn("OpenStack", "4.10.3"), "", "fixed",
