@@ -21,7 +21,6 @@ class Certificate {
   // "CN=kubernetes", fit to be printed.
   [[nodiscard]] std::string subject() const;
   [[nodiscard]] std::string issuer() const;
-  [[nodiscard]] WallTime notBefore() const;
   [[nodiscard]] WallTime notAfter() const;
   [[nodiscard]] std::string der() const;
   [[nodiscard]] X509* native() const { return x509_.get(); }
