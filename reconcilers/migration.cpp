@@ -21,6 +21,8 @@ using Outcome = runtime::WriteResult::Outcome;
 constexpr Duration kCatchUpPoll = 50ms;
 // Between writes that only report, however fast the cluster or a second writer changes the status.
 constexpr Duration kNewsSpacing = 100ms;
+// No event tells of a Lease that has run out, or that an eviction may be asked for again.
+constexpr Duration kLookAgain = 10s;
 // After so many writes in a row have failed without a clear refusal, that is a hold too.
 constexpr int kMostQuietFailures = 5;
 
@@ -91,7 +93,9 @@ class MigrationReconciler {
         active ? decide(*cached) : policy::decideAtRest(*cached, wallNow());
     if (!decision) co_return Next::done();
     if (decision->againIn) queue_.addAfter(api::kMigrationName, *decision->againIn);
+    if (active) queue_.addAfter(api::kMigrationName, kLookAgain);
     if (decision->actions.empty()) forgive();
+    writer_.dropRecentEvictions(decision->actions);
     if (decision->actions.empty() && decision->status == cached->status) co_return Next::done();
     const Duration early = lastWrite_ + kNewsSpacing - context_.clock.now();
     if (early > 0s && decision->actions.empty() && decision->status.phase == cached->status.phase) {

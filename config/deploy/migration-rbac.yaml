@@ -27,6 +27,9 @@ rules:
   resources: [nodes]
   verbs: [patch]
 # The handover, and the gates.
+- apiGroups: [machineconfiguration.openshift.io]
+  resources: [machineconfigs]
+  verbs: [list, watch]
 - apiGroups: [config.openshift.io]
   resources: [clusterversions]
   resourceNames: [version]

@@ -18,6 +18,10 @@ bool isAccepted(const Strings& accepted, std::string_view id) {
   });
 }
 
+bool isAccepted(const Strings& accepted, const Concern& concern) {
+  return concern.acceptable && isAccepted(accepted, concern.id);
+}
+
 Concerns unreadable(const std::vector<const api::TableState*>& tables) {
   Concerns concerns;
   for (const api::TableState* table : tables) {
@@ -48,7 +52,7 @@ Judgement Patience::judge(Concerns concerns, const Strings& accepted, Instant no
   Judgement judgement;
   std::map<std::string, Instant> seen;
   for (Concern& concern : concerns) {
-    if (concern.acceptable && isAccepted(accepted, concern.id)) continue;
+    if (isAccepted(accepted, concern)) continue;
     const auto earlier = firstSeen_.find(concern.id);
     const Instant since = earlier == firstSeen_.end() ? now : earlier->second;
     seen.emplace(concern.id, since);

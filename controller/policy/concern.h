@@ -31,6 +31,7 @@ using Concerns = std::vector<Concern>;
 // An accepted id covers those that go on from it at a colon: "node-address" covers
 // "node-address:worker-1", and that covers "node-address:worker-1:10.0.0.7".
 [[nodiscard]] bool isAccepted(const Strings& accepted, std::string_view id);
+[[nodiscard]] bool isAccepted(const Strings& accepted, const Concern& concern);
 
 // Unknown is not healthy: a concern for each of the tables that cannot be believed.
 [[nodiscard]] Concerns unreadable(const std::vector<const api::TableState*>& tables);

@@ -85,21 +85,19 @@ void examineOperators(const Baseline& baseline, const api::Snapshot& snapshot, D
   }
 }
 
-// True when it has added a concern.
-bool examineService(const Baseline& baseline, const api::Service* service, Concerns& concerns) {
+void examineService(const Baseline& baseline, const api::Service* service, Concerns& concerns) {
   // To delete a Service or to change its type is its owner's right.
-  if (service == nullptr || service->meta.deleting || service->type != "LoadBalancer") return false;
+  if (service == nullptr || service->meta.deleting || service->type != "LoadBalancer") return;
   const std::string key = service->meta.key();
   const std::string_view before = lookUp(baseline.loadBalancers, key);
   const std::string now = orNone(addressesOf(*service));
-  if (before.empty() || before == now) return false;
+  if (before.empty() || before == now) return;
   concerns.push_back(
       {.id = fmt::format("load-balancer:{}:{}", key, now),
        .message = fmt::format("the load balancer of Service {} changed its address from {} to {}",
                               key, before, now),
        .remedy = "Give the cloud controller manager the cluster name and the load balancer "
                  "settings that made the old one, or point DNS at the new address."});
-  return true;
 }
 
 Concern joining(const api::Node& node) {
@@ -150,6 +148,21 @@ Concern outstanding(const Csr& csr, const std::string& node, bool inBatch) {
           .remedy = fmt::format("`ccmigrate explain csr {}` says why.", shellWord(csr.meta.name)),
           .patience = pending ? kCertificatePatience : 0s,
           .ordinary = !inBatch};
+}
+
+// Adds what `examine` finds of each suspect, and clears the suspects that can stop no step.
+template <class Examine>
+void sweep(NameSet& suspects, const Disturbance& expected, Concerns& concerns, Examine examine) {
+  size_t red = 0;
+  for (auto name = suspects.begin(); name != suspects.end() && red < expected.enough;) {
+    Concerns own;
+    examine(*name, own);
+    std::erase_if(own, [&](const Concern& each) { return isAccepted(expected.accepted, each); });
+    if (std::ranges::find(own, Duration(), &Concern::patience) != own.end()) ++red;
+    const bool cleared = own.empty() && !expected.rebooting.contains(*name);
+    name = cleared ? suspects.erase(name) : std::next(name);
+    append(concerns, std::move(own));
+  }
 }
 
 }  // namespace
@@ -206,6 +219,10 @@ Baseline changedAddresses(const Baseline& before, Baseline now) {
 
 void ClusterGates::setBaseline(Baseline baseline) {
   baseline_ = std::move(baseline);
+  suspectBaseline();
+}
+
+void ClusterGates::suspectBaseline() {
   for (const auto& [name, node] : baseline_.nodes) suspectNodes_.insert(name);
   for (const auto& [key, addresses] : baseline_.loadBalancers) suspectServices_.insert(key);
 }
@@ -250,15 +267,20 @@ Concerns ClusterGates::concerns(const api::Snapshot& snapshot, const Disturbance
   Concerns concerns = unreadable(gateTables(snapshot));
   if (!concerns.empty()) return concerns;
 
+  // What was accepted may have been withdrawn.
+  if (accepted_ != expected.accepted) {
+    accepted_ = expected.accepted;
+    suspectBaseline();
+    for (const auto& [name, node] : snapshot.nodes.objects) suspectNodes_.insert(name);
+  }
+
   // Addresses and nodes come before the operators, whose troubles they cause.
   suspectNodes_.insert(expected.batch.begin(), expected.batch.end());
-  std::erase_if(suspectNodes_, [&](const std::string& name) {
-    const size_t earlier = concerns.size();
-    examineNode(name, snapshot, expected, concerns);
-    return concerns.size() == earlier && !expected.rebooting.contains(name);
+  sweep(suspectNodes_, expected, concerns, [&](const std::string& name, Concerns& own) {
+    examineNode(name, snapshot, expected, own);
   });
-  std::erase_if(suspectServices_, [&](const std::string& key) {
-    return !examineService(baseline_, snapshot.services.find(key), concerns);
+  sweep(suspectServices_, expected, concerns, [&](const std::string& key, Concerns& own) {
+    examineService(baseline_, snapshot.services.find(key), own);
   });
   examineOperators(baseline_, snapshot, expected.degradedFor, concerns);
   return concerns;

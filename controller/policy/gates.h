@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <set>
 #include <string>
@@ -32,10 +33,14 @@ struct Disturbance {
   NameSet rebooting;
   // How long a ClusterOperator may be Degraded, as they are while one of their nodes reboots.
   Duration degradedFor{};
+  // The ids of the differences that are meant.
+  Strings accepted;
+  // Once this many nodes, or load balancers, turn the gate red at once, the rest are not looked at.
+  size_t enough = SIZE_MAX;
 };
 
 // An event costs the same in a cluster of any size: note() marks what it touches, and concerns()
-// looks only at what is marked or was amiss the last time.
+// looks only at what is marked, or was amiss and not accepted the last time.
 class ClusterGates {
  public:
   // Compares with this from now on.
@@ -67,6 +72,7 @@ class ClusterGates {
   };
 
   [[nodiscard]] const Links& linksOf(const std::string& node) const;
+  void suspectBaseline();
   void forgetIfUnlinked(const std::string& node);
   void examineNode(const std::string& name, const api::Snapshot& snapshot,
                    const Disturbance& expected, Concerns& concerns);
@@ -76,6 +82,7 @@ class ClusterGates {
   std::map<std::string, Links> links_;
   NameSet suspectNodes_;
   NameSet suspectServices_;
+  Strings accepted_;
   // Nodes that were leaving when they were deleted.
   NameSet retired_;
   size_t retiredWithoutMachine_ = 0;

@@ -141,6 +141,10 @@ std::vector<Manager> cloudControllerManagers(const api::Snapshot& snapshot) {
   return managers;
 }
 
+bool runsManager(const api::PodSpec& pod) {
+  return std::ranges::any_of(pod.containers, isKcm) || std::ranges::any_of(pod.containers, isCcm);
+}
+
 std::optional<Manager> asCloudControllerManager(std::string_view kind, const api::Meta& meta,
                                                 const api::PodSpec& pod) {
   return asManager(kind, meta, pod, isCcm);

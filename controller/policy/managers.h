@@ -43,6 +43,7 @@ struct Manager {
 [[nodiscard]] std::vector<Manager> kubeControllerManagers(const api::Snapshot& snapshot);
 // From openShiftCcmDeployments, deployments, daemonSets and staticPods.
 [[nodiscard]] std::vector<Manager> cloudControllerManagers(const api::Snapshot& snapshot);
+[[nodiscard]] bool runsManager(const api::PodSpec& pod);
 // Nothing unless one of the pod's containers is a CCM.
 [[nodiscard]] std::optional<Manager> asCloudControllerManager(std::string_view kind,
                                                               const api::Meta& meta,

@@ -48,18 +48,6 @@ void accountForTables(Discovery& found, const api::RouteTables& tables) {
   }
 }
 
-// Certificates alone, since people paste keys beside them and a baseline is widely readable.
-void addCertificates(std::string& bundle, std::string_view pem) {
-  constexpr std::string_view kBegin = "-----BEGIN CERTIFICATE-----";
-  constexpr std::string_view kEnd = "-----END CERTIFICATE-----";
-  for (size_t at = pem.find(kBegin); at != std::string_view::npos; at = pem.find(kBegin, at + 1)) {
-    const size_t end = pem.find("-----", at + kBegin.size());
-    if (end == std::string_view::npos || !pem.substr(end).starts_with(kEnd)) continue;
-    const std::string_view block = pem.substr(at, end + kEnd.size() - at);
-    if (bundle.find(block) == std::string::npos) bundle.append(block).append("\n");
-  }
-}
-
 void addTrust(Discovery& found, const api::ConfigMap* map) {
   if (map == nullptr) return;
   const std::string_view pem = lookUp(map->data, "ca-bundle.crt");
@@ -142,6 +130,17 @@ api::RouteBaseline selectedRoutes(const api::RouteTables& tables, const Strings&
 }
 
 }  // namespace
+
+void addCertificates(std::string& bundle, std::string_view pem) {
+  constexpr std::string_view kBegin = "-----BEGIN CERTIFICATE-----";
+  constexpr std::string_view kEnd = "-----END CERTIFICATE-----";
+  for (size_t at = pem.find(kBegin); at != std::string_view::npos; at = pem.find(kBegin, at + 1)) {
+    const size_t end = pem.find("-----", at + kBegin.size());
+    if (end == std::string_view::npos || !pem.substr(end).starts_with(kEnd)) continue;
+    const std::string_view block = pem.substr(at, end + kEnd.size() - at);
+    if (bundle.find(block) == std::string::npos) bundle.append(block).append("\n");
+  }
+}
 
 Discovery discoverRoutes(const api::RouteTables& tables) {
   Discovery found;

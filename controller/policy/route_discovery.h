@@ -24,6 +24,9 @@ struct Discovery {
   [[nodiscard]] bool complete() const { return !pending && problems.empty(); }
 };
 
+// Certificates alone, since people paste keys beside them and what is stored is widely readable.
+void addCertificates(std::string& bundle, std::string_view pem);
+
 [[nodiscard]] Discovery discoverRoutes(const api::RouteTables& tables);
 
 // How to probe each recorded route, each of the administrator's URLs and the Prometheus query.

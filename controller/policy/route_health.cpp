@@ -97,7 +97,7 @@ RouteProblem problemOf(const RouteEvidence& route) {
       route.origin == Origin::Query ? "the Prometheus query" : "route " + route.name;
   const std::string place = route.url == route.name ? "" : " at " + route.url;
   return {route.name, idOf(route), fmt::format("{} fails{}: {}", subject, place, route.cause),
-          std::string(remedyFor(route.origin))};
+          std::string(remedyFor(route.origin)), route.origin};
 }
 
 }  // namespace
@@ -117,6 +117,9 @@ RouteVerdict judgeRoutes(const std::vector<RouteEvidence>& evidence, const api::
     } else if (const Doubt doubt = doubtAbout(route, spec.interval, question); doubt > worst) {
       worst = doubt;
       verdict.waitingFor = describe(doubt, route, question.settle);
+      // An overdue probe is about to be answered or to fail, and not worth the write of a status.
+      verdict.troubled = doubt >= Doubt::Recovering && doubt != Doubt::Overdue;
+      verdict.troubledId = idOf(route);
       soonest = std::max(soonest, settlesAt(route, question));
     }
   }

@@ -29,6 +29,7 @@ struct RouteProblem {
   std::string message;
   // The way out, other than accepting `id`.
   std::string remedy;
+  api::HealthCheck::Origin origin = api::HealthCheck::Origin::Platform;
 };
 
 struct RouteVerdict {
@@ -44,6 +45,10 @@ struct RouteVerdict {
   std::vector<RouteProblem> problems;
   // While Waiting, for a person. It holds no countdown.
   std::string waitingFor;
+  // While Waiting: a route has failed or gone unprobed, so it is not only time that is lacking.
+  bool troubled = false;
+  // What accepts that route. Empty for one that must pass.
+  std::string troubledId;
   // While Waiting: the gate cannot be Green sooner, and nothing else announces that time is up.
   Duration askAgainIn{};
   // With `takingBaseline`.

@@ -26,6 +26,8 @@ class ActionWriter {
 
   // Also when it is unchanged, which proves that the migration still is as it was seen.
   Task<Result> writeStatus(api::Meta migration, api::MigrationStatus status);
+  // Of pods whose eviction was asked for a moment ago.
+  void dropRecentEvictions(policy::Actions& actions);
   // In order, up to the first that is not done.
   Task<Result> perform(policy::Actions actions);
 

@@ -14,7 +14,7 @@ struct WatchedOpenShift {
     watches.feed(driver, context.cluster.caches, s.pools, s.nodes);
     watches.add(context.cluster.caches, s.featureGate, s.clusterVersion, s.infrastructure,
                 s.clusterOperators, s.kubeControllerManager, s.openShiftCcmDeployments,
-                s.openShiftCcmLease, ccmDaemonSets);
+                s.openShiftCcmLease, s.machineConfigs, ccmDaemonSets);
   }
 
   api::Table<api::Workload> ccmDaemonSets{{api::kDaemonSets, api::kOpenShiftCcmNamespace}};

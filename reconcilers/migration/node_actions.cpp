@@ -62,26 +62,31 @@ ActionWriter::Change ActionWriter::changeFor(const policy::EvictPod& action) {
           runtime::Write::create(api::kPods.path(pod.ns, pod.name) + "/eviction", eviction)};
 }
 
-// It counts as done unless we may not evict at all: the drain waits for the pod to be gone.
-Task<ActionWriter::Result> ActionWriter::evict(policy::EvictPod action) {
+void ActionWriter::dropRecentEvictions(policy::Actions& actions) {
   const Instant now = context_.clock.now();
   std::erase_if(evictionsAsked_, [&](const auto& at) { return now - at.second >= kEvictionRetry; });
+  std::erase_if(actions, [&](const policy::Action& action) {
+    const auto* eviction = std::get_if<policy::EvictPod>(&action);
+    return eviction != nullptr && evictionsAsked_.contains(eviction->pod.uid);
+  });
+}
+
+// It counts as done unless we may not evict at all: the drain waits for the pod to be gone.
+Task<ActionWriter::Result> ActionWriter::evict(policy::EvictPod action) {
   Change change = changeFor(action);
   Result result;
   result.attempt = change.attempt;
-  if (evictionsAsked_.emplace(action.pod.uid, now).second) {
-    Task<void> request = writeInto(context_.cluster.writer, std::move(change.write), result);
-    const bool answered = co_await context_.clock.within(kTimeToEvict, std::move(request));
-    const bool forbidden =
-        result.status == 403 && result.body.find("NamespaceTerminating") == std::string::npos;
-    if (forbidden || !answered || result.outcome == Outcome::NotSent) {
-      if (!answered) result.message = "the API server gave no answer in time";
-      evictionsAsked_.erase(action.pod.uid);
-      co_return result;
-    }
-    log::info(result.done() ? "changed the cluster" : "an eviction was turned down for now",
-              {{"action", result.attempt}, {"cause", result.message}});
+  Task<void> request = writeInto(context_.cluster.writer, std::move(change.write), result);
+  const bool answered = co_await context_.clock.within(kTimeToEvict, std::move(request));
+  const bool forbidden =
+      result.status == 403 && result.body.find("NamespaceTerminating") == std::string::npos;
+  if (forbidden || !answered || result.outcome == Outcome::NotSent) {
+    if (!answered) result.message = "the API server gave no answer in time";
+    co_return result;
   }
+  log::info(result.done() ? "changed the cluster" : "an eviction was turned down for now",
+            {{"action", result.attempt}, {"cause", result.message}});
+  evictionsAsked_[action.pod.uid] = context_.clock.now();
   result.outcome = Outcome::Done;
   co_return result;
 }

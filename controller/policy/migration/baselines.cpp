@@ -43,6 +43,7 @@ Concerns Pass::baselineConcerns() {
       memory_.gates.setBaseline(record->before);
     }
     append(concerns, memory_.gates.concerns(facts_.snapshot, disturbance()));
+    forgetRetiredNodes(*record);
   } else if (status_.baselineTaken == WallTime()) {
     append(concerns, unreadable(gateTables(facts_.snapshot)));
     append(concerns, discoveryConcerns());
@@ -67,20 +68,24 @@ Concerns Pass::baselineConcerns() {
   return concerns;
 }
 
+// The next process could not tell them from nodes that were lost.
+void Pass::forgetRetiredNodes(const api::BaselineRecord& record) {
+  const size_t retired = memory_.gates.retiredWithoutMachine();
+  if (retired == memory_.retiredWhenSaved) return;
+  api::BaselineRecord amended = record;
+  const auto gone = [&](const auto& node) {
+    return !memory_.gates.baseline().nodes.contains(node.first);
+  };
+  if (std::erase_if(amended.before.nodes, gone) > 0) return act({SaveBaseline{amended}});
+  memory_.retiredWhenSaved = retired;
+}
+
 // From the switch on there must be a baseline, however the cluster is.
 void Pass::keepBaseline() {
-  if (!facts_.baseline.complete()) return;
-  if (const api::BaselineRecord* record = baselineInUse(status_, facts_.baseline)) {
-    const size_t retired = memory_.gates.retiredWithoutMachine();
-    if (retired == memory_.retiredWhenSaved) return;
-    api::BaselineRecord amended = *record;
-    const auto gone = [&](const auto& node) {
-      return !memory_.gates.baseline().nodes.contains(node.first);
-    };
-    if (std::erase_if(amended.before.nodes, gone) > 0) return act({SaveBaseline{amended}});
-    memory_.retiredWhenSaved = retired;
-  } else if (status_.baselineTaken == WallTime() || isAccepted(spec_.accept, lostId(status_))) {
-    if (rollout_ != nullptr) recordBaseline();
+  if (rollout_ == nullptr || !facts_.baseline.complete()) return;
+  if (baselineInUse(status_, facts_.baseline) != nullptr) return;
+  if (status_.baselineTaken == WallTime() || isAccepted(spec_.accept, lostId(status_))) {
+    recordBaseline();
   }
 }
 

@@ -10,8 +10,6 @@ namespace {
 // The gates are asked again after this many, so that a large batch can be stopped part-way.
 constexpr size_t kMostReleasesAtOnce = 16;
 
-std::string stuckId(const std::string& node) { return fmt::format("{}:{}", kNodeStuck, node); }
-
 }  // namespace
 
 // Not even by force does a node go before the last change to the control plane.
@@ -20,9 +18,7 @@ bool Pass::nodesMayGo() const {
          status_.stage + 1 >= std::ssize(driver_.stages(situation_));
 }
 
-bool Pass::leftOut(const std::string& name) const {
-  return isAccepted(spec_.accept, stuckId(name));
-}
+bool Pass::leftOut(const std::string& name) const { return contains(spec_.accept, stuckId(name)); }
 
 bool Pass::mayGo(const std::string& name) const {
   return rollout_->stateOf(name) == NodeState::Waiting && !leftOut(name) &&
@@ -37,9 +33,10 @@ NodeState Pass::stateInBatch(const std::string& name) const {
 }
 
 void Pass::followBatch() {
+  const NameSet known(status_.batch.begin(), status_.batch.end());
   for (const std::string& name : rollout_->updating()) {
     if (status_.batch.size() >= kMostNodesInBatch) break;
-    if (contains(status_.batch, name) || stateInBatch(name) != NodeState::Updating) continue;
+    if (known.contains(name) || stateInBatch(name) != NodeState::Updating) continue;
     if (status_.batch.empty()) status_.waitingSince = facts_.wallNow;
     status_.batch.push_back(name);
     journal_.record(Kind::Noticed, name,
@@ -120,7 +117,7 @@ void Pass::checkPick() {
 }
 
 Disturbance Pass::disturbance() const {
-  Disturbance expected;
+  Disturbance expected{.accepted = spec_.accept, .enough = kMostCausesCounted};
   if (rollout_ == nullptr) {
     expected.rebooting.insert(status_.batch.begin(), status_.batch.end());
     return expected;

@@ -10,6 +10,10 @@
 
 namespace ccmigrate::policy {
 
+// Reasons of the condition Progressing that wait for a person.
+inline constexpr const char* kAwaitingStep = "AwaitingStep";
+inline constexpr const char* kAwaitingAdministrator = "AwaitingAdministrator";
+
 // What a driver is asked about.
 struct Situation {
   const api::MigrationSpec& spec;

@@ -12,14 +12,28 @@ namespace {
 constexpr Duration kPreflightInterval = 3s;
 constexpr Duration kPreflightPatience = 5min;
 
+Concern wrongSpec(std::string message) {
+  return {.id = "spec",
+          .message = std::move(message),
+          .remedy = "Correct it with `kubectl edit cloudmigration cluster`.",
+          .acceptable = false};
+}
+
+api::Hold holdOf(const RouteProblem& route) {
+  api::Hold hold{route.id, route.message, route.remedy};
+  if (route.origin == api::HealthCheck::Origin::User) {
+    hold.remedy +=
+        fmt::format(" To remove it: `ccmigrate start --remove-probe {}`.", shellWord(route.route));
+  }
+  return hold;
+}
+
 }  // namespace
 
 void Pass::judge() {
-  if (!migration_.specProblem.empty()) {
-    concerns_.push_back({.id = "spec",
-                         .message = migration_.specProblem,
-                         .remedy = "Correct it with `kubectl edit cloudmigration cluster`.",
-                         .acceptable = false});
+  if (!migration_.specProblem.empty()) concerns_.push_back(wrongSpec(migration_.specProblem));
+  if (contains(spec_.accept, kNodeStuck)) {
+    concerns_.push_back(wrongSpec(fmt::format("spec.accept: {}", kNodeStuckNeedsName)));
   }
   Concerns all = preflightConcerns();
   append(all, std::move(concerns_));
@@ -34,7 +48,7 @@ void Pass::holdFor(const Concerns& red, const std::vector<RouteProblem>& routes)
   if (facts_.refusal) causes.push_back(*facts_.refusal);
   // Dead routes are what hurts and a changed address is often why, so both are among the first.
   const auto addRoutes = [&] {
-    for (const auto& route : routes) causes.push_back({route.id, route.message, route.remedy});
+    for (const auto& route : routes) causes.push_back(holdOf(route));
   };
   for (const Concern& concern : red) {
     causes.push_back({concern.acceptable ? concern.id : "", concern.message, concern.remedy});
@@ -58,13 +72,11 @@ void Pass::holdFor(const Concerns& red, const std::vector<RouteProblem>& routes)
 
 // What is awaited is no concern of the gates until the deadline has passed.
 void Pass::await(Work& work) {
-  std::erase_if(work.awaited, [&](const Concern& concern) {
-    return concern.acceptable && isAccepted(spec_.accept, concern.id);
-  });
+  std::erase_if(work.awaited, [&](const Concern& each) { return isAccepted(spec_.accept, each); });
   if (work.awaited.empty()) return;
   const Concern& first = work.awaited.front();
   if (work.manual) {
-    return waitFor(work.errand.empty() ? "AwaitingAdministrator" : work.errand,
+    return waitFor(work.errand.empty() ? kAwaitingAdministrator : work.errand,
                    fmt::format("{}.\n{}", first.message, first.remedy));
   }
   const size_t others = work.awaited.size() - 1;
@@ -85,6 +97,11 @@ bool Pass::preflightApplies() const {
          (status_.phase <= Phase::Switch && status_.stage == 0 && !begun_);
 }
 
+bool Pass::preflightBlocks() const {
+  return !std::ranges::all_of(facts_.preflight->concerns,
+                              [&](const Concern& each) { return isAccepted(spec_.accept, each); });
+}
+
 Concerns Pass::preflightConcerns() {
   if (!preflightApplies()) return {};
   if (facts_.preflight == nullptr) {
@@ -95,10 +112,7 @@ Concerns Pass::preflightConcerns() {
              .acceptable = false,
              .patience = kPreflightPatience}};
   }
-  const bool blocked = std::ranges::any_of(facts_.preflight->concerns, [&](const Concern& concern) {
-    return !concern.acceptable || !isAccepted(spec_.accept, concern.id);
-  });
-  if (blocked) {
+  if (preflightBlocks()) {
     decision_.preflightFrom =
         facts_.preflight->started + std::max(kPreflightInterval, 10 * facts_.preflight->took);
   }
@@ -137,9 +151,9 @@ bool Pass::greenFor(Duration period, Instant after) {
   if (!greenSince) return false;
   after = std::max(after, *greenSince);
   const Duration left = period - (facts_.now - after);
-  const RouteVerdict routes = askRoutes(after, period);
-  if (left <= 0s && routes.state == RouteVerdict::State::Green) return true;
-  if (const Duration delay = std::max(left, routes.askAgainIn); delay > 0s) wakeIn(delay);
+  routes_ = askRoutes(after, period);
+  if (left <= 0s && routes_.state == RouteVerdict::State::Green) return true;
+  if (const Duration delay = std::max(left, routes_.askAgainIn); delay > 0s) wakeIn(delay);
   return false;
 }
 
@@ -149,6 +163,13 @@ bool Pass::healthyFor(Duration period) {
   if (!recovering && greenFor(period, memory_.changeEnded)) return true;
   if (!judgement_.pending.empty()) {
     waitFor("Waiting", judgement_.pending.front().message);
+  } else if (routes_.troubled) {
+    // A route that flaps never turns the gate red, and never lets it be green.
+    const std::string& id = routes_.troubledId;
+    waitFor("Waiting", fmt::format("waiting for {}{}", routes_.waitingFor,
+                                   id.empty() ? ""
+                                              : "; to go on without it: `ccmigrate accept " +
+                                                    shellWord(id) + "`"));
   } else {
     waitFor(status_.phase == Phase::Soak ? "Soaking" : "Settling",
             "waiting for every gate to stay green for " + formatDuration(period));
@@ -158,9 +179,8 @@ bool Pass::healthyFor(Duration period) {
 
 void Pass::conclude() {
   const std::string phase(nameOf(*status_.phase));
-  const api::Condition* before = findCondition(status_.conditions, api::kProgressing);
-  const bool wasPaused = before != nullptr && before->reason == "Paused";
   const bool paused = spec_.paused && !retreating() && !status_.finishing && !status_.ended();
+  const bool wasPaused = progressReason(status_) == "Paused";
   if (paused && !wasPaused) journal_.record(Kind::Paused, "", "paused", authorOf("paused"));
   if (wasPaused && !spec_.paused) journal_.record(Kind::Resumed, "", "resumed", authorOf("paused"));
 

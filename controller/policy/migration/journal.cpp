@@ -22,6 +22,11 @@ std::string wayOutOf(const api::Hold& hold) {
 
 }  // namespace
 
+std::string_view progressReason(const api::MigrationStatus& status) {
+  const api::Condition* progressing = findCondition(status.conditions, api::kProgressing);
+  return progressing == nullptr ? std::string_view() : progressing->reason;
+}
+
 void Journal::record(Kind kind, std::string subject, std::string_view message, std::string by) {
   news_.push_back({now_, kind, shorten(subject, kMostHistoryMessageBytes),
                    shorten(message, kMostHistoryMessageBytes), std::move(by)});
@@ -65,7 +70,11 @@ void Journal::hold(std::vector<api::Hold> causes, std::string_view wayOut) {
   }
   std::string summary = join(
       {messages.begin(), messages.begin() + std::min<ptrdiff_t>(std::ssize(messages), 3)}, "; ");
-  if (messages.size() > 3) summary += fmt::format("; and {} more", messages.size() - 3);
+  if (messages.size() >= kMostCausesCounted) {
+    summary += "; and many more";
+  } else if (messages.size() > 3) {
+    summary += fmt::format("; and {} more", messages.size() - 3);
+  }
   causes.resize(std::min(causes.size(), kMostHolds));
 
   const bool news = std::ranges::any_of(

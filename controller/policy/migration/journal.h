@@ -11,8 +11,13 @@ namespace ccmigrate::policy {
 inline constexpr size_t kMostHistoryEntries = 200;
 inline constexpr size_t kMostHistoryMessageBytes = 400;
 inline constexpr size_t kMostHolds = 10;
+// The gates need not look for more causes than this.
+inline constexpr size_t kMostCausesCounted = 100;
 inline constexpr size_t kMostHealthyRoutesShown = 20;
 inline constexpr size_t kMostRoutesShown = 50;
+
+// Of the condition Progressing. Empty before there is one.
+[[nodiscard]] std::string_view progressReason(const api::MigrationStatus& status);
 
 // Writes the parts of a status that are for people, and keeps them bounded. What is told twice
 // changes nothing the second time.

@@ -19,6 +19,12 @@ bool isActive(const api::CloudMigration& migration) {
          !migration.meta.deleting;
 }
 
+Actions dropFinalizer(const api::CloudMigration& migration) {
+  Strings finalizers = migration.finalizers;
+  if (std::erase(finalizers, api::kMigrationFinalizer) == 0) return {};
+  return {SetFinalizers{migration.meta, std::move(finalizers)}};
+}
+
 Decision sealed(Decision decision, const api::CloudMigration& migration, const Journal& journal,
                 WallTime now) {
   decision.news = journal.news();
@@ -33,12 +39,8 @@ Decision decide(const api::CloudMigration& migration, const MigrationFacts& fact
 }
 
 Decision decideAtRest(const api::CloudMigration& migration, WallTime now) {
-  Decision decision{.status = migration.status};
+  Decision decision{.status = migration.status, .actions = dropFinalizer(migration)};
   const Journal journal(decision.status, now);
-  Strings finalizers = migration.finalizers;
-  if (std::erase(finalizers, api::kMigrationFinalizer) > 0) {
-    decision.actions.emplace_back(SetFinalizers{migration.meta, std::move(finalizers)});
-  }
   return sealed(decision, migration, journal, now);
 }
 

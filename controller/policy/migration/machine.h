@@ -9,14 +9,13 @@
 #include "controller/api/migration.h"
 #include "controller/policy/gates.h"
 #include "controller/policy/migration/driver.h"
+#include "controller/policy/migration/ids.h"
 #include "controller/policy/route_discovery.h"
 
 // The state machine of a migration, for every driver.
 namespace ccmigrate::policy {
 
 inline constexpr size_t kMostNodesInBatch = 500;
-// Accepting "node-stuck:NAME" leaves that node out of the migration.
-inline constexpr std::string_view kNodeStuck = "node-stuck";
 
 struct PreflightRun {
   // When it began to read the cluster.

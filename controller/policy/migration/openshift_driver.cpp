@@ -32,6 +32,16 @@ Concern consent(const Platform& platform) {
           .remedy = std::move(remedy)};
 }
 
+// What the target gives the kubelet decides. Where that cannot be read, a new name has to do.
+bool lacksSwitch(const MachineConfigPool& pool, const api::Snapshot& snapshot,
+                 const api::MigrationStatus& status) {
+  const api::MachineConfig* target = snapshot.machineConfigs.find(pool.target);
+  if (target != nullptr && !target->kubeletCloudProvider.empty()) {
+    return target->kubeletCloudProvider != "external";
+  }
+  return pool.target == lookUp(status.configsBefore, pool.meta.name);
+}
+
 Actions resumeOurPools(const api::Snapshot& snapshot) {
   Actions actions;
   for (const auto& [name, pool] : snapshot.pools.objects) {
@@ -56,6 +66,7 @@ std::vector<const api::TableState*> OpenShiftDriver::tables() const {
           &snapshot_.clusterVersion,
           &snapshot_.infrastructure,
           &snapshot_.pools,
+          &snapshot_.machineConfigs,
           &snapshot_.nodes,
           &snapshot_.clusterOperators,
           &snapshot_.kubeControllerManager,
@@ -170,7 +181,7 @@ Work OpenShiftDriver::handOver(const Situation& situation) const {
     if (snapshot_.pools.find(name)->machineCount == 0) continue;
     work.awaited.push_back(
         {.id = unrenderedId(name),
-         .message = fmt::format("MachineConfigPool {} has no new configuration", name),
+         .message = fmt::format("MachineConfigPool {} has no configuration with the switch", name),
          .remedy = fmt::format("See `oc describe mcp {}`. Accepting it says that the pool's target "
                                "has the switch already.",
                                shellWord(name))});
@@ -182,7 +193,7 @@ const NodeRollout& OpenShiftDriver::rollout(const Situation& situation) {
   const bool switched = begun(situation) && situation.status.baselineTaken != WallTime();
   NameSet unrendered;
   for (const auto& [name, pool] : snapshot_.pools.objects) {
-    const bool asBefore = pool.target == lookUp(situation.status.configsBefore, name) &&
+    const bool asBefore = lacksSwitch(pool, snapshot_, situation.status) &&
                           !isAccepted(situation.spec.accept, unrenderedId(name));
     if (!switched || asBefore || pool.target.empty()) unrendered.insert(name);
   }

@@ -47,6 +47,7 @@ class Pass {
   void await(Work& work);
   [[nodiscard]] Concerns preflightConcerns();
   [[nodiscard]] bool preflightApplies() const;
+  [[nodiscard]] bool preflightBlocks() const;
   bool preflightIsFresh();
   [[nodiscard]] RouteVerdict askRoutes(Instant after, Duration period) const;
   [[nodiscard]] bool calm() const;
@@ -74,6 +75,7 @@ class Pass {
   // baselines.cpp
   [[nodiscard]] Concerns baselineConcerns();
   [[nodiscard]] Concerns discoveryConcerns() const;
+  void forgetRetiredNodes(const api::BaselineRecord& record);
   void keepBaseline();
   bool recordBaseline();
   bool closeBaseline();
@@ -102,10 +104,15 @@ class Pass {
   Work work_;
   // What the batch's nodes are waited for.
   Work batchWork_;
+  // The last answer that greenFor() has had of the routes.
+  RouteVerdict routes_;
   bool askedForFreshPreflight_ = false;
   std::string waitReason_ = "Working";
   std::string waitMessage_;
 };
+
+// None when the migration does not have our finalizer.
+Actions dropFinalizer(const api::CloudMigration& migration);
 
 // Stamps the status if it differs from the migration's.
 Decision sealed(Decision decision, const api::CloudMigration& migration, const Journal& journal,

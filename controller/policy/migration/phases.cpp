@@ -108,20 +108,17 @@ void Pass::advance() {
 void Pass::preflight() {
   waitFor("Checking", "waiting for the preflight to pass");
   if (facts_.preflight == nullptr) return;
-  const auto accepted = [&](const Concern& concern) {
-    return concern.acceptable && isAccepted(spec_.accept, concern.id);
-  };
   // Once the switch is thrown, other holds belong to later phases, where there are ways past them.
-  const bool passed = begun_ ? std::ranges::all_of(facts_.preflight->concerns, accepted)
-                             : judgement_.green() && !status_.held();
+  const bool passed = begun_ ? !preflightBlocks() : judgement_.green() && !status_.held();
   if (passed) enter(Phase::Baseline, "the preflight passed");
 }
 
 void Pass::baseline() {
   const std::string title = stage().title;
   if (begun_) {
-    if (status_.baselineTaken == WallTime())
+    if (status_.baselineTaken == WallTime()) {
       return waitFor("Checking", "waiting for the baseline to be taken");
+    }
     journal_.record(Kind::Noticed, "", "the switch was thrown outside this migration");
   } else if (!allowed(status_.step + 1, title) || !healthyFor(spec_.settle) ||
              !preflightIsFresh() || !recordBaseline()) {
@@ -136,8 +133,9 @@ void Pass::makeSwitch() {
     status_.waitingSince = facts_.wallNow;
     return enter(Phase::Handover, "done: " + stage().title);
   }
-  if (!allowed(status_.step, stage().title) || (work_.actions.empty() && work_.errand.empty()))
+  if (!allowed(status_.step, stage().title) || (work_.actions.empty() && work_.errand.empty())) {
     return;
+  }
   if (!healthyFor(spec_.settle) || (preflightApplies() && !preflightIsFresh())) return;
   if (work_.actions.empty()) return;
   waitFor("Switching", "waiting for the switch to be thrown");
@@ -175,6 +173,8 @@ void Pass::nodes() {
     return;
   }
   passStep();
+  // checkPick() has judged the batch that was just closed, and holds for this one the next time.
+  if (!controlPlaneDownBeside(next.front()).empty()) return;
   const std::string title = "switch " + joinSome(next, 5);
   if (!allowed(status_.step + 1, title) || !healthyFor(spec_.settle)) return;
   startStep(title);
@@ -192,6 +192,9 @@ void Pass::finish() {
   if (!readable) return;
   act(driver_.finish(situation_));
   if (!decision_.actions.empty() || !closeBaseline()) return;
+  // `step` ends at Completed, and may leave no process that could let the object be deleted.
+  act(dropFinalizer(migration_));
+  if (!decision_.actions.empty()) return;
   passStep();
   status_.finishing = false;
   enter(Phase::Completed,
@@ -256,7 +259,7 @@ void Pass::passStep() {
 bool Pass::allowed(int64_t step, const std::string& title) {
   if (spec_.paused) return false;
   if (spec_.mode == api::Mode::Auto || spec_.allow.step >= step) return true;
-  waitFor("AwaitingStep", fmt::format("waiting for permission for step {}: {}", step, title));
+  waitFor(kAwaitingStep, fmt::format("waiting for permission for step {}: {}", step, title));
   return false;
 }
 

@@ -130,6 +130,24 @@ TEST_F(Monitor, ADeadRouteShowsInTimeWhile999OthersHang) {
   EXPECT_LE(prober.mostInFlight, kMostSelectedProbesInFlight + kMostFailingProbesInFlight + 1);
 }
 
+// Its own probe may wait for a place until the others have timed out.
+TEST_F(Monitor, ADeadSelectedRouteStopsReleasesInTimeBehind999ThatHang) {
+  addSelected(1000);
+  run([](Monitor& t) -> Task<void> {
+    Strings others;
+    for (int i = 0; i < 999; ++i) others.push_back("route:" + std::to_string(i));
+    co_await t.clock.sleep(3500ms);
+    EXPECT_EQ(t.verdict(others).state, State::Green);
+
+    t.hangSelected(1000);
+    const int probes = t.prober.probes["999"];
+    co_await t.clock.sleep(t.spec.interval + 5s);
+    EXPECT_EQ(t.prober.probes["999"], probes);
+    EXPECT_EQ(t.verdict(others).state, State::Waiting);
+    EXPECT_EQ(t.verdict(others).troubledId, "route:999");
+  }(*this));
+}
+
 TEST_F(Monitor, HangingRoutesDoNotKeepABaselineFromSettling) {
   addSelected(999);
   hangSelected(990);

@@ -139,6 +139,38 @@ TEST(Batches, AStuckNodeCanBeLeftOutButNeverForASecondOfTheControlPlane) {
   EXPECT_THAT(world.hold(), HasSubstr("master-1 cannot go while master-0 is down"));
 }
 
+TEST(Batches, TheControlPlaneWaitsForAMemberThatIsDownEvenIfThatIsAccepted) {
+  World world(1);
+  world.spec.accept.emplace_back("node-down");
+  world.switchAndSoak();
+  world.changeNode("master-2", [](api::Node& node) { node.ready = Truth::False; });
+  world.runToEnd();
+  EXPECT_THAT(world.released, ElementsAre("worker-0"));
+  EXPECT_THAT(world.hold(), HasSubstr("master-0 cannot go while master-2 is down"));
+}
+
+TEST(Batches, AcceptingEveryStuckNodeDoesNotHandThePoolsBack) {
+  World world;
+  world.switchAndSoak();
+  world.spec.accept.emplace_back("node-stuck");
+  world.pass(5min);
+  EXPECT_THAT(world.released, ElementsAre("worker-0"));
+  EXPECT_THAT(world.pausedPools(), ElementsAre("master", "worker"));
+  EXPECT_THAT(world.hold(), HasSubstr("node-stuck:NAME"));
+}
+
+TEST(Batches, AnAcceptanceThatIsWithdrawnHoldsAgain) {
+  World world;
+  world.switchAndSoak();
+  world.spec.accept.emplace_back("node-address");
+  world.changeNode("worker-2", [](api::Node& node) { node.addresses[0].value = "10.9.9.9"; });
+  world.pass(5s);
+  EXPECT_EQ(world.hold(), "");
+  world.spec.accept.pop_back();
+  world.pass(1s);
+  EXPECT_THAT(world.hold(), HasSubstr("node-address:worker-2:10.9.9.9"));
+}
+
 TEST(Batches, EtcdMayBeDegradedWhileItsNodeReboots) {
   World world(0);
   world.switchAndSoak();

@@ -138,6 +138,22 @@ TEST(Soak, OneFailedProbeOrARestartStartsItAgain) {
   }
 }
 
+TEST(Soak, ARouteThatFlapsBelowTheThresholdIsNamed) {
+  World world;
+  world.pass(12s);
+  world.handOver();
+  for (int flap = 0; flap < 5; ++flap) {
+    world.route = World::Route::Failing;
+    world.pass(1s);
+    world.route = World::Route::Healthy;
+    world.pass(30s);
+  }
+  EXPECT_EQ(world.hold(), "");
+  EXPECT_THAT(world.released, IsEmpty());
+  EXPECT_EQ(findCondition(world.status().conditions, api::kProgressing)->message,
+            "waiting for route console to stay healthy for 1m after it failed (EOF)");
+}
+
 TEST(Soak, NothingIsWrittenWhileNothingChanges) {
   for (const auto route : {World::Route::Healthy, World::Route::Failing}) {
     World world;
@@ -229,6 +245,23 @@ TEST(Adoption, AGateTurnedOnDuringAHoldIsProtectedAtOnce) {
   world.blockers = {};
   world.runToEnd();
   EXPECT_EQ(world.status().phase, Phase::Completed);
+}
+
+TEST(Adoption, ATargetThatLeavesTheKubeletInTreeIsNotTakenForTheSwitch) {
+  World world;
+  gateOf(world).featureSet = "TechPreviewNoUpgrade";
+  world.handOver();
+  world.changePool("worker", [](MachineConfigPool& pool) { pool.target = pool.current; });
+  auto& configs = world.snapshot.machineConfigs.objects;
+  configs["worker-old"].kubeletCloudProvider = "openstack";
+  configs["worker-new"].kubeletCloudProvider = "external";
+  world.pass(5min);
+  EXPECT_EQ(world.status().phase, Phase::Handover);
+  EXPECT_EQ(world.status().nodes.switched, 0);
+
+  world.changePool("worker", [](MachineConfigPool& pool) { pool.target = "worker-new"; });
+  world.runToEnd();
+  EXPECT_EQ(world.released.size(), 6U);
 }
 
 TEST(Adoption, OnlyASpecThatSwitchesThisClusterCounts) {

@@ -169,6 +169,9 @@ bool World::decideOnce() {
           : policy::decideAtRest(migration, wallNow());
   bool changed = std::exchange(migration.status, decision.status) != decision.status;
   if (changed) ++statusWrites;
+  if (status().phase == api::Phase::Completed) {
+    EXPECT_TRUE(migration.finalizers.empty()) << "no process need outlive the last step";
+  }
   if (decision.preflightFrom && *decision.preflightFrom <= now_) {
     process_->preflight = {now_, blockers};
     changed = true;

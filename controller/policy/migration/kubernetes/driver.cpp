@@ -50,14 +50,18 @@ Work startCcm(const api::ManagerPlan& plan) {
 
 }  // namespace
 
+// Some installers give every node a static pod, such as kube-proxy.
+void KubernetesDriver::note(const api::Pod* before, const api::Pod* after) {
+  for (const api::Pod* pod : {before, after}) {
+    if (pod != nullptr && runsManager(pod->spec)) owners_.reset();
+  }
+}
+
 // Most changes are to the counts of some application's pods, which Owners does not keep.
 void KubernetesDriver::note(const api::Workload* before, const api::Workload* after) {
   for (const api::Workload* workload : {before, after}) {
     if (workload == nullptr) continue;
-    if (asCloudControllerManager("", workload->meta, workload->pod) ||
-        isCloudNodeManager(workload->pod)) {
-      owners_.reset();
-    }
+    if (runsManager(workload->pod) || isCloudNodeManager(workload->pod)) owners_.reset();
   }
 }
 

@@ -38,7 +38,7 @@ class KubernetesDriver final : public Driver {
 
   // Every change of nodes, staticPods, deployments and daemonSets, from their first object on.
   void note(const api::Node* before, const api::Node* after);
-  void note(const api::Pod* /*before*/, const api::Pod* /*after*/) { owners_.reset(); }
+  void note(const api::Pod* before, const api::Pod* after);
   void note(const api::Workload* before, const api::Workload* after);
 
   [[nodiscard]] std::vector<const api::TableState*> tables() const override;

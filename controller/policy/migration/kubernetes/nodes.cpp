@@ -3,8 +3,8 @@
 
 #include <fmt/core.h>
 
+#include "controller/policy/migration/ids.h"
 #include "controller/policy/migration/kubernetes/driver.h"
-#include "controller/policy/migration/machine.h"
 
 namespace ccmigrate::policy {
 namespace {
@@ -28,7 +28,7 @@ bool isMarked(const api::Node& node) {
 }
 
 bool isLeftOut(const std::string& node, const Situation& situation) {
-  return isAccepted(situation.spec.accept, fmt::format("{}:{}", kNodeStuck, node));
+  return contains(situation.spec.accept, stuckId(node));
 }
 
 }  // namespace
