@@ -1,16 +1,15 @@
 #include <memory>
 
 #include "controller/api/selector.h"
-#include "controller/base/file.h"
 #include "controller/cli/commands.h"
 #include "controller/cli/guard/child.h"
 #include "controller/cli/guard/guarded_run.h"
+#include "controller/cli/migration/probe_options.h"
+#include "controller/cli/migration/remote.h"
 #include "controller/cli/terminal.h"
 
 namespace ccmigrate::cli {
 namespace {
-
-constexpr size_t kMostCaFileBytes = size_t{1024} * 1024;
 
 constexpr const char* kDetails =
     R"(It records the baseline, runs COMMAND, waits for the rollout or the OpenShift
@@ -26,8 +25,7 @@ Exit status: 0 no regression; 1 a regression, or not healthy to begin with;
 
 struct GuardOptions {
   GuardPlan plan;
-  Strings probes;
-  std::string caFile;
+  ProbeOptions probes;
   std::string selector = formatSelector(api::HealthSpec().selector);
   api::PrometheusQuery prometheus;
 };
@@ -40,13 +38,11 @@ GuardPlan planOf(GuardOptions options) {
   if (options.prometheus.url.empty() != options.prometheus.query.empty()) {
     throw Error("--prometheus-url and --prometheus-query go together");
   }
+  for (const std::string& id : options.plan.rules.accepted) checkAcceptId(id);
   api::HealthSpec& health = options.plan.rules.health;
-  const std::string trust =
-      options.caFile.empty() ? "" : readFile(options.caFile, kMostCaFileBytes);
-  for (const std::string& url : options.probes) {
-    health.probes.push_back({.url = std::string(trim(url)), .caBundle = trust});
-  }
-  options.prometheus.caBundle = trust;
+  options.probes.readTrust();
+  options.probes.addTo(health);
+  options.prometheus.caBundle = options.probes.trust;
   if (!options.prometheus.url.empty()) health.prometheus = options.prometheus;
   health.selector = api::parseSelector(options.selector);
   validate(health);
@@ -91,8 +87,9 @@ Command guardCommand() {
             &rules.deadline, "TIME"},
            {"--accept", "A difference that is meant, by the id that guard shows", &rules.accepted,
             "ID"},
-           {"--probe", "A URL that must stay healthy", &options->probes, "URL"},
-           {"--probe-ca", "CAs to trust for --probe and Prometheus", &options->caFile, "FILE"},
+           {"--probe", "A URL that must stay healthy", &options->probes.urls, "URL"},
+           {"--probe-ca", "CAs to trust for --probe and Prometheus", &options->probes.caFile,
+            "FILE"},
            {"-l,--selector", "Routes, Ingresses, HTTPRoutes and Services to probe",
             &options->selector, "LABELS"},
            {"--interval", "Time between the probes of one route", &rules.health.interval, "TIME"},

@@ -9,6 +9,8 @@
 #include "controller/cli/migration/view.h"
 #include "controller/cli/terminal.h"
 #include "controller/policy/concern.h"
+#include "controller/policy/migration/driver.h"
+#include "controller/policy/migration/journal.h"
 #include "controller/policy/preflight.h"
 
 namespace ccmigrate::cli {
@@ -90,9 +92,8 @@ Task<Exit> abort(Session& session) {
     const api::MigrationStatus& status = migration->status;
     if (status.observedGeneration < asked.meta.generation) return false;
     ended = status.ended() && !contains(migration->finalizers, api::kMigrationFinalizer);
-    const api::Condition* progressing = findCondition(status.conditions, api::kProgressing);
     return ended || !status.holds.empty() ||
-           (progressing != nullptr && progressing->reason == "AwaitingAdministrator");
+           policy::progressReason(status) == policy::kAwaitingAdministrator;
   };
   co_await ccm::driveRemoving(session, asked.meta, over);
   printProgress("");

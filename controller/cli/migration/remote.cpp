@@ -11,9 +11,10 @@
 #include "controller/cli/signals.h"
 #include "controller/cli/terminal.h"
 #include "controller/kube/list.h"
+#include "controller/policy/migration/driver.h"
 #include "controller/policy/migration/ids.h"
 #include "controller/policy/migration/pools.h"
-#include "controller/policy/preflight.h"
+#include "controller/policy/preflight/review.h"
 
 namespace ccmigrate::cli {
 namespace {
@@ -67,9 +68,9 @@ class Narrator {
     const api::Condition* progressing = findCondition(status.conditions, api::kProgressing);
     if (progressing == nullptr || status.ended() || progressing->message.empty()) return;
     // The first is left from before, and a wait for permission is what this command ends.
-    const bool first = !waiting_ && progressing->reason != "AwaitingAdministrator";
+    const bool first = !waiting_ && progressing->reason != policy::kAwaitingAdministrator;
     if (std::exchange(waiting_, progressing->message) == progressing->message || first) return;
-    if (progressing->reason == "AwaitingStep" || !status.holds.empty()) return;
+    if (progressing->reason == policy::kAwaitingStep || !status.holds.empty()) return;
     printProgress(paragraph(progressing->message, 10));
   }
 
@@ -161,12 +162,13 @@ Task<StoredMigration> changeSpec(Session& session,
 
 void checkAcceptId(const std::string& id) {
   const std::string kind = id.substr(0, id.find(':'));
-  if (contains(policy::kAcceptableKinds, kind) || policy::isPreflightId(id)) return;
-  throw Error(
-      "\"{}\" is not an id that can be accepted{}; `ccmigrate status` and `ccmigrate "
-      "check` show the ids",
-      printable(id),
-      suggestion(kind, {policy::kAcceptableKinds.begin(), policy::kAcceptableKinds.end()}));
+  if (id == policy::kNodeStuck) throw Error("{}", policy::kNodeStuckNeedsName);
+  Strings kinds(policy::kAcceptableKinds.begin(), policy::kAcceptableKinds.end());
+  for (const auto& rule : policy::preflight::allRules()) kinds.emplace_back(rule.id);
+  if (contains(kinds, kind)) return;
+  const std::string hint = suggestion(kind, kinds);
+  throw Error("\"{}\" is not an id that can be accepted{}", printable(id),
+              hint.empty() ? "; each finding, hold and regression shows its id" : hint);
 }
 
 Strings withIds(Strings accepted, const Strings& ids) {

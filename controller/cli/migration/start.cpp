@@ -3,6 +3,7 @@
 #include "controller/api/selector.h"
 #include "controller/cli/commands.h"
 #include "controller/cli/migration/ccm/deployment.h"
+#include "controller/cli/migration/probe_options.h"
 #include "controller/cli/migration/remote.h"
 #include "controller/cli/migration/view.h"
 #include "controller/cli/terminal.h"
@@ -27,10 +28,29 @@ struct StartOptions {
   std::optional<Duration> deadline;
   std::string batchSize;
   Strings accept;
-  Strings probes;
-  std::string selector;
+  ProbeOptions probes;
+  Strings removedProbes;
+  // A list, so that an empty selector can be told from none.
+  Strings selector;
   Strings ccm;
 };
+
+// By its URL, or by what a hold calls it.
+bool isProbe(const api::UserProbe& probe, std::string_view text) {
+  text = trim(text);
+  return text == probe.url ||
+         text == (probe.name.empty() ? api::withoutQuery(probe.url) : probe.name);
+}
+
+void requireProbes(const Strings& names, const api::HealthSpec& health) {
+  for (const std::string& name : names) {
+    if (std::ranges::none_of(health.probes,
+                             [&](const auto& probe) { return isProbe(probe, name); })) {
+      throw Error("the migration has no probe {}; `ccmigrate status` shows those that it has",
+                  printable(api::withoutQuery(name)));
+    }
+  }
+}
 
 Json batchSizeOf(const std::string& text) {
   const auto size = api::CountOrPercent::parse(trim(text));
@@ -41,8 +61,30 @@ Json batchSizeOf(const std::string& text) {
   return size->percent ? Json(size->text()) : Json(size->value);
 }
 
+// The fields that the flags set in `health`, as a merge patch.
+Json healthOf(const StartOptions& options, api::HealthSpec health) {
+  for (const std::string& removed : options.removedProbes) {
+    std::erase_if(health.probes,
+                  [&](const api::UserProbe& probe) { return isProbe(probe, removed); });
+  }
+  options.probes.addTo(health);
+  if (!options.selector.empty()) health.selector = api::parseSelector(join(options.selector, ","));
+  validate(health);
+
+  Json json = Json::object();
+  if (!options.probes.urls.empty() || !options.removedProbes.empty()) {
+    json.set("probes", encode(health)["probes"]);
+  }
+  if (!options.selector.empty()) {
+    json.set("selector",
+             Json::object({{"matchLabels", nullptr},
+                           {"matchExpressions", encode(health.selector)["matchExpressions"]}}));
+  }
+  return json;
+}
+
 // The fields that the flags set in `spec`. Throws Error on a wrong flag.
-Json specOf(const StartOptions& options, api::MigrationSpec spec) {
+Json specOf(const StartOptions& options, const api::MigrationSpec& spec) {
   if (options.step && options.automatic) throw Error("--step and --auto exclude each other");
   Json json = Json::object();
   if (options.step || options.automatic) json.set("mode", options.step ? "Step" : "Auto");
@@ -53,16 +95,8 @@ Json specOf(const StartOptions& options, api::MigrationSpec spec) {
   if (!options.batchSize.empty()) json.set("batchSize", batchSizeOf(options.batchSize));
   for (const std::string& id : options.accept) checkAcceptId(id);
   if (!options.accept.empty()) json.set("accept", withIds(spec.accept, options.accept));
-
-  for (const std::string& url : options.probes) {
-    auto& probes = spec.health.probes;
-    if (std::ranges::find(probes, url, &api::UserProbe::url) == probes.end()) {
-      probes.push_back({.url = url});
-    }
-  }
-  if (!options.selector.empty()) spec.health.selector = api::parseSelector(options.selector);
-  validate(spec.health);
-  if (!options.probes.empty() || !options.selector.empty()) json.set("health", encode(spec.health));
+  if (const Json health = healthOf(options, spec.health); health.size() > 0)
+    json.set("health", health);
   return json;
 }
 
@@ -117,6 +151,10 @@ Task<void> update(Session& session, StartOptions options) {
 
 Task<Exit> start(Session& session, StartOptions options) {
   // A wrong flag is reported before anything is asked or changed.
+  if (!options.probes.caFile.empty() && options.probes.urls.empty()) {
+    throw Error("--probe-ca needs the --probe that it is for");
+  }
+  options.probes.readTrust();
   const api::MigrationSpec defaults;
   specOf(options, defaults);
   std::optional<ccm::Source> source;
@@ -138,6 +176,7 @@ Task<Exit> start(Session& session, StartOptions options) {
     throw Error("the migration is being rolled back; finish that with `ccmigrate abort` first");
   }
 
+  requireProbes(options.removedProbes, (existing ? existing->spec : defaults).health);
   if (existing && existing->status.phase == api::Phase::Completed) {
     say("The migration has been completed already.");
   } else {
@@ -178,29 +217,30 @@ Command startCommand() {
           "(`ccmigrate run`) or `ccmigrate step` does the work. On a migration that\n"
           "exists, it changes only what the flags name.\n\n"
           "  ccmigrate start --step --probe https://shop.example.com/healthz",
-      .options = {{"--step", "Take each step only when `ccmigrate step` allows it", &options->step},
-                  {"--auto", "Take each step once the gates are green (the default)",
-                   &options->automatic},
-                  {"--driver",
-                   "How to switch; detected when left out",
-                   &options->driver,
-                   "NAME",
-                   {"OpenShift", "Kubernetes"}},
-                  {"--ccm", "The CCM's manifests, which `step` applies (Kubernetes driver)",
-                   &options->ccm, "PATH"},
-                  {"--soak", "Healthy time needed after the switch (default 6m)", &options->soak,
-                   "DURATION"},
-                  {"--settle", "Healthy time needed around each step (default 1m)",
-                   &options->settle, "DURATION"},
-                  {"--deadline", "How long the handover or a batch may take (default 30m)",
-                   &options->deadline, "DURATION"},
-                  {"--batch-size", "Workers in a batch: a count or a percentage (default 1)",
-                   &options->batchSize, "SIZE"},
-                  {"--accept", "Accept a blocker or a difference; repeatable", &options->accept,
-                   "ID"},
-                  {"--probe", "A URL that must stay healthy; repeatable", &options->probes, "URL"},
-                  {"--selector", "Also probe the Routes, Ingresses and Services with these labels",
-                   &options->selector, "LABELS"}},
+      .options =
+          {{"--step", "Take each step only when `ccmigrate step` allows it", &options->step},
+           {"--auto", "Take each step once the gates are green (the default)", &options->automatic},
+           {"--driver",
+            "How to switch; detected when left out",
+            &options->driver,
+            "NAME",
+            {"OpenShift", "Kubernetes"}},
+           {"--ccm", "The CCM's manifests, which `step` applies (Kubernetes driver)", &options->ccm,
+            "PATH"},
+           {"--soak", "Healthy time needed after the switch (default 6m)", &options->soak,
+            "DURATION"},
+           {"--settle", "Healthy time needed around each step (default 1m)", &options->settle,
+            "DURATION"},
+           {"--deadline", "How long the handover or a batch may take (default 30m)",
+            &options->deadline, "DURATION"},
+           {"--batch-size", "Workers in a batch: a count or a percentage (default 1)",
+            &options->batchSize, "SIZE"},
+           {"--accept", "Accept a blocker or a difference; repeatable", &options->accept, "ID"},
+           {"--probe", "A URL that must stay healthy; repeatable", &options->probes.urls, "URL"},
+           {"--probe-ca", "CAs to trust for each --probe", &options->probes.caFile, "FILE"},
+           {"--remove-probe", "Stop probing this URL; repeatable", &options->removedProbes, "URL"},
+           {"-l,--selector", "Also probe the Routes, Ingresses and Services with these labels",
+            &options->selector, "LABELS"}},
       .run = [options](Session& session) { return start(session, *options); }};
 }
 

@@ -64,7 +64,7 @@ class StepWait {
   // Its serving certificate may need this process.
   [[nodiscard]] bool rebootingByForce(const MigrationStatus& status) const {
     const api::Allowance& allow = allowed_.spec.allow;
-    const std::string stuck = fmt::format("{}:{}", policy::kNodeStuck, allow.node);
+    const std::string stuck = policy::stuckId(allow.node);
     return allow.force && status.step >= allow.step && status.nodes.updating > 0 &&
            std::ranges::find(status.holds, stuck, &api::Hold::id) == status.holds.end();
   }

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "controller/cli/terminal.h"
+#include "controller/policy/migration/journal.h"
 #include "controller/runtime/election.h"
 
 namespace ccmigrate::cli {
@@ -14,6 +15,7 @@ using api::CloudMigration;
 using api::HistoryEntry;
 using api::MigrationStatus;
 using api::Phase;
+using policy::progressReason;
 
 // The width of the labels on the left.
 constexpr size_t kGutter = 10;
@@ -37,11 +39,6 @@ std::string commandRow(std::string_view label, std::string_view command) {
 }
 
 std::string ago(WallTime then, WallTime now) { return formatAge(std::max(now - then, Duration())); }
-
-std::string_view progressReason(const MigrationStatus& status) {
-  const api::Condition* progressing = findCondition(status.conditions, api::kProgressing);
-  return progressing == nullptr ? std::string_view() : progressing->reason;
-}
 
 std::string headline(const CloudMigration& migration, WallTime now) {
   const MigrationStatus& status = migration.status;

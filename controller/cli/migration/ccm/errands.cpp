@@ -1,6 +1,7 @@
 #include "controller/cli/migration/ccm/errands.h"
 
 #include "controller/cli/migration/remote.h"
+#include "controller/policy/migration/journal.h"
 #include "controller/policy/migration/kubernetes/driver.h"
 
 namespace ccmigrate::cli::ccm {
@@ -14,8 +15,7 @@ using policy::KubernetesStage;
 constexpr Duration kTimeToSeeRemoval = 30s;
 
 bool asksFor(const CloudMigration& migration, std::string_view errand) {
-  const api::Condition* progressing = findCondition(migration.status.conditions, api::kProgressing);
-  return progressing != nullptr && progressing->reason == errand;
+  return policy::progressReason(migration.status) == errand;
 }
 
 bool isCurrent(const CloudMigration* migration, int64_t generation) {
@@ -73,7 +73,7 @@ Task<void> driveRemoving(Session& session, api::Meta aborted, Done done) {
     asked = asksFor(*migration, policy::kAwaitingCcmRemoval);
     // An apply that failed half-way has left objects, but no CCM.
     rollsBack = migration->status.phase == Phase::RolledBack ||
-                asksFor(*migration, "AwaitingAdministrator");
+                asksFor(*migration, policy::kAwaitingAdministrator);
     return done(migration) || asked;
   };
   co_await driveUntil(session, doneOrAsking);
