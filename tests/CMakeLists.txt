@@ -54,6 +54,7 @@ add_test(NAME simulation COMMAND simulation 0 200)
 target_sources(unit_mutation PRIVATE fuzz/targets.cpp)
 # It writes archives, and the writers of a static libarchive need this.
 target_link_libraries(unit_preflight PRIVATE xml2)
+target_sources(e2e_migration PRIVATE e2e/faults/relay.cpp)
 
 # Built by `make fuzz`, with clang. It leaves out the layers that parse nothing.
 add_executable(fuzz EXCLUDE_FROM_ALL fuzz/libfuzzer.cpp fuzz/targets.cpp
