@@ -102,7 +102,14 @@ class OperatorStatus {
   }
 
   Task<Next> rerunPreflight() {
-    if (preflightWatches_.empty()) co_return Next::done();
+    // A first list wakes us again, so a run before it would be made twice.
+    const auto unlisted = [](const api::TableState& table) {
+      return !table.complete() && table.problem.empty();
+    };
+    if (preflightWatches_.empty() || unlisted(context_.snapshot.nodes) ||
+        unlisted(context_.snapshot.openShiftMachines)) {
+      co_return Next::done();
+    }
     const Instant started = context_.clock.now();
     if (started < restUntil_) co_return Next::againIn(restUntil_ - started);
 
