@@ -46,8 +46,10 @@ std::string Figures::table() const {
   text += "\n" + rule + "\n";
   for (const std::string& name : rows_) {
     text += fmt::format("| `{}` |", name);
-    for (const int nodes : columns_)
-      text += fmt::format(" {} |", summary(values_.at({name, nodes})));
+    for (const int nodes : columns_) {
+      const auto cell = values_.find({name, nodes});
+      text += fmt::format(" {} |", cell == values_.end() ? "" : summary(cell->second));
+    }
     text += "\n";
   }
   return text;

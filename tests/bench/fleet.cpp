@@ -114,8 +114,8 @@ Host Fleet::host(size_t number) const {
   if (openShift_) {
     host.labels = openShift_->host("worker-0").labels;
     host.annotations = openShift_->host("worker-0").annotations;
-    host.annotations["alpha.kubernetes.io/provided-node-ip"] = host.addresses.front().second;
   }
+  host.annotations["alpha.kubernetes.io/provided-node-ip"] = host.addresses.front().second;
   for (int network = 0; shape_.dualStack && network < 3; ++network) {
     host.addresses.emplace_back("InternalIP",
                                 fmt::format("2001:db8:{}::{:x}", network, number + 1));

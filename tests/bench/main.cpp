@@ -98,8 +98,9 @@ Options parseOptions(const Strings& arguments) {
   return options;
 }
 
-void benchmark(Options options) {
-  std::map<std::string_view, Figures> results;
+using Results = std::map<std::string_view, Figures>;
+
+void benchmark(Options options, Results& results) {
   for (const int nodes : options.sizes) {
     cli::printProgress("Starting a control plane with " + countOf(nodes, "node"));
     options.shape.nodes = nodes;
@@ -112,8 +113,12 @@ void benchmark(Options options) {
       runToCompletion(measure(fleet, options.effort, results[name]));
     }
   }
-  for (const auto& [name, measure] : kParts) {
-    if (results.contains(name)) cli::print(fmt::format("\n{}\n\n{}", name, results[name].table()));
+}
+
+void printTables(const Results& results) {
+  for (const Part& part : kParts) {
+    if (!results.contains(part.name)) continue;
+    cli::print(fmt::format("\n{}\n\n{}", part.name, results.at(part.name).table()));
   }
 }
 
@@ -123,14 +128,17 @@ void benchmark(Options options) {
 int main(int argc, char** argv) {
   using namespace ccmigrate;
   using namespace ccmigrate::testing::bench;
+  Results results;
   try {
     const Strings arguments(argv + 1, argv + argc);
     if (contains(arguments, "--help")) {
       cli::printLine(kUsage);
     } else {
-      benchmark(parseOptions(arguments));
+      benchmark(parseOptions(arguments), results);
+      printTables(results);
     }
   } catch (const Error& error) {
+    printTables(results);
     cli::printProgress(std::string("error: ") + error.what());
     return 2;
   }

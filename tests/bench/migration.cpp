@@ -1,5 +1,7 @@
 #include "controller/api/migration.h"
 
+#include <thread>
+
 #include "controller/api/node.h"
 #include "controller/api/route.h"
 #include "controller/base/clock.h"
@@ -35,16 +37,21 @@ class Rollout {
  public:
   Rollout(Fleet& fleet, Figures& figures) : fleet_(fleet), figures_(figures) {}
 
+  // Where the probes take all of a core, the gates are rarely green for all routes at once. So they
+  // count only from the first batch on.
   void start() {
-    const Outcome started =
-        fleet_.ccmigrate().run({"start", "--yes", "--soak=1s", "--settle=1s"}, 5min);
+    const Outcome started = fleet_.ccmigrate().run(
+        {"start", "--yes", "--soak=1s", "--settle=1s", "--accept=route"}, 5min);
     if (started.exit != 0) throw Error("cannot start a migration:\n{}", started.text());
     instance_ = fleet_.startOperator({});
     const auto released = [this] {
+      std::this_thread::sleep_for(500ms);
       fleet_.tickOpenShift();
       return instance_->metric("ccmigrate_migration_nodes", {{"state", "updating"}}) > 0;
     };
-    if (!eventually(released, 5min)) fail("released no node");
+    if (!eventually(released)) fail("released no node");
+    changeSpec(R"({"accept": ["gate-forfeits-upgrades"]})");
+    std::this_thread::sleep_for(1s);
   }
 
   Task<void> measureProbing(Duration window) {
@@ -62,8 +69,7 @@ class Rollout {
 
   // The probes' cost would drown that of the events.
   Task<void> restProbes() {
-    fleet_.plane().admin().patch(api::kCloudMigrations.path({}, api::kMigrationName),
-                                 Json::parse(R"({"spec": {"health": {"interval": "1h"}}})"));
+    changeSpec(R"({"health": {"interval": "1h"}})");
     for (double before = -1, now = usage().probes; now != before; now = usage().probes) {
       before = now;
       co_await clock_.sleep(1s);
@@ -117,6 +123,11 @@ class Rollout {
     now.time = clock_.now();
     now.cpu = cpuSeconds(instance_->pid());
     return now;
+  }
+
+  void changeSpec(const char* change) {
+    fleet_.plane().admin().patch(api::kCloudMigrations.path({}, api::kMigrationName),
+                                 Json::object({{"spec", Json::parse(change)}}));
   }
 
   // The tick renews the CCM's Lease.
