@@ -138,7 +138,8 @@ class HealthMonitor::State {
 
     const bool broke = now.failuresInARow == 1 || now.cause != before.cause;
     const bool recovered = result.healthy() && before.failuresInARow > 0;
-    if (broke) log::warning("a probe failed", {{"route", now.name}, {"cause", now.cause}});
+    // Not a warning, which would write into the display of a command that shows it already.
+    if (broke) log::info("a probe failed", {{"route", now.name}, {"cause", now.cause}});
     if (recovered) log::info("a route has recovered", {{"route", now.name}});
     if (broke || recovered || !before.last || now.failuresInARow == spec_.failureThreshold) {
       onChange_();

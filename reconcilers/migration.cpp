@@ -29,11 +29,7 @@ constexpr int kMostQuietFailures = 5;
 // Nothing until the FeatureGate's table shows what kind of cluster this is.
 std::optional<api::DriverKind> driverFor(const CloudMigration& migration,
                                          const api::Snapshot& snapshot) {
-  // A migration does not change its driver in mid-air.
-  if (migration.status.driver && migration.status.phase >= api::Phase::Switch &&
-      (!migration.status.ended() || migration.status.abortedIn)) {
-    return migration.status.driver;
-  }
+  if (const auto fixed = policy::fixedDriver(migration.status)) return fixed;
   if (migration.spec.driver) return migration.spec.driver;
   if (!snapshot.featureGate.complete()) return migration.status.driver;
   return snapshot.featureGate.one() != nullptr ? api::DriverKind::OpenShift

@@ -15,7 +15,7 @@ using api::RouteEvidence;
 using Fault = api::ProbeResult::Fault;
 using Origin = api::HealthCheck::Origin;
 
-constexpr size_t kMostCauseBytes = 200;
+constexpr size_t kMostCauseBytes = 300;
 
 // Why a route is not green yet, the least alarming first.
 enum class Doubt { None, Settling, Unprobed, Recovering, Stale, Overdue, Failing };

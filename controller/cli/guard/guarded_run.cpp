@@ -15,7 +15,7 @@ constexpr Duration kLookEvery = 100ms;
 // Past `settle`, for routes that neither settle nor fail for good.
 constexpr Duration kBaselineDeadline = 10min;
 
-void say(const std::string& line) { printProgress("guard: " + printable(line)); }
+void say(const std::string& line) { printProgress(fitted("guard: " + line)); }
 
 class GuardedRun {
  public:

@@ -30,15 +30,17 @@ void printMore(size_t count, size_t shown) {
 
 void printConcerns(const policy::Concerns& concerns) {
   const size_t shown = std::min(concerns.size(), kMostRegressionsShown);
+  Strings flags;
   for (size_t i = 0; i < shown; ++i) {
     const policy::Concern& concern = concerns[i];
-    printLine("  " + printable(concern.message));
+    printLine(fitted(concern.message, 2));
+    if (concern.acceptable) flags.push_back("--accept " + printable(shellWord(concern.id)));
     // Neighbours that share a remedy have it once.
     if (i + 1 < shown && concerns[i + 1].remedy == concern.remedy) continue;
     if (!concern.remedy.empty()) printLine(wrapped(printable(concern.remedy), 4));
-    if (concern.acceptable) {
-      printLine("    If this is meant: --accept " + printable(shellWord(concern.id)));
-    }
+    if (!flags.empty())
+      printLine("    If this is meant: " + join(flags, "\n                      "));
+    flags.clear();
   }
   printMore(concerns.size(), shown);
 }
@@ -86,6 +88,11 @@ std::string outcomeOf(const GuardReport& report) {
 }
 
 }  // namespace
+
+std::string fitted(std::string_view text, size_t indent) {
+  const std::string safe = printable(text);
+  return outputIsTerminal() ? wrapped(safe, indent) : std::string(indent, ' ') + safe;
+}
 
 int GuardReport::exitStatus() const {
   if (result == Result::Interrupted) return 128 + signal;

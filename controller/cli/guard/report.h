@@ -39,6 +39,9 @@ struct GuardReport {
 
 Json toJson(const GuardReport& report);
 
+// Printable, and wrapped on a terminal. In a pipeline's log it stays one line.
+std::string fitted(std::string_view text, size_t indent = 0);
+
 // For a person, in two parts, because an undo runs between them.
 void printFindings(const GuardReport& report);
 void printOutcome(const GuardReport& report);

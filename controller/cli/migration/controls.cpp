@@ -34,8 +34,11 @@ Task<Exit> accept(Session& session, Strings ids) {
   if (!existing) {
     const bool accepted = co_await acceptForUpgrade(session, ids);
     if (accepted) co_return Exit::Yes;
+    throw Error(
+        "there is no migration, and the operator stops no upgrade; "
+        "`ccmigrate start --accept ID` begins one");
   }
-  const StoredMigration before = co_await requireMigration(session);
+  const StoredMigration& before = *existing;
   requireUnderWay(before);
   if (contains(ids, policy::kGateForfeitsUpgrades) &&
       !contains(before.spec.accept, policy::kGateForfeitsUpgrades) && !confirmGate(session)) {

@@ -54,10 +54,10 @@ Task<std::string> clusterUser(Session& session) {
   }
 }
 
-// Prints what has happened since it was last called.
+// Prints what happens, and what is waited for.
 class Narrator {
  public:
-  void tell(const api::MigrationStatus& status) {
+  void tellHistory(const api::MigrationStatus& status) {
     const int64_t total = status.historyDropped + std::ssize(status.history);
     const int64_t fresh =
         std::clamp<int64_t>(total - told_.value_or(total), 0, std::ssize(status.history));
@@ -65,18 +65,26 @@ class Narrator {
       printProgress(describeEntry(*entry));
     }
     told_ = total;
+  }
+
+  // Instructions at once, and any other wait only if it lasts.
+  void tellWait(const api::MigrationStatus& status, Instant now) {
     const api::Condition* progressing = findCondition(status.conditions, api::kProgressing);
-    if (progressing == nullptr || status.ended() || progressing->message.empty()) return;
-    // The first is left from before, and a wait for permission is what this command ends.
-    const bool first = !waiting_ && progressing->reason != policy::kAwaitingAdministrator;
-    if (std::exchange(waiting_, progressing->message) == progressing->message || first) return;
-    if (progressing->reason == policy::kAwaitingStep || !status.holds.empty()) return;
-    printProgress(paragraph(progressing->message, 10));
+    if (progressing == nullptr) return;
+    if (std::exchange(wait_, progressing->message) != progressing->message) waitSince_ = now;
+    // A wait for permission is what this command ends.
+    if (wait_.empty() || progressing->reason == policy::kAwaitingStep || !status.holds.empty()) {
+      return;
+    }
+    if (progressing->reason != policy::kAwaitingAdministrator && now - waitSince_ < 1s) return;
+    if (std::exchange(waitTold_, wait_) != wait_) printProgress(paragraph(wait_, 10));
   }
 
  private:
   std::optional<int64_t> told_;
-  std::optional<std::string> waiting_;
+  std::string wait_;
+  Instant waitSince_;
+  std::string waitTold_;
 };
 
 Task<void> follow(Session& session, runtime::Caches& caches, Done done, bool& finished) {
@@ -90,8 +98,10 @@ Task<void> follow(Session& session, runtime::Caches& caches, Done done, bool& fi
       throw Error("cannot watch the CloudMigration: {}", table.problem);
     }
     if (table.complete()) {
-      if (table.one() != nullptr) narrator.tell(table.one()->status);
-      if (done(table.one())) break;
+      const CloudMigration* migration = table.one();
+      if (migration != nullptr) narrator.tellHistory(migration->status);
+      if (done(migration)) break;
+      if (migration != nullptr) narrator.tellWait(migration->status, session.clock().now());
     }
     co_await race(changed.wait(), session.clock().sleep(1s));
   }
@@ -163,12 +173,17 @@ Task<StoredMigration> changeSpec(Session& session,
 void checkAcceptId(const std::string& id) {
   const std::string kind = id.substr(0, id.find(':'));
   if (id == policy::kNodeStuck) throw Error("{}", policy::kNodeStuckNeedsName);
+  constexpr std::array kSelected{"route:route", "route:ingress", "route:httproute",
+                                 "route:service"};
+  if (id.starts_with("route:") && !contains(kSelected, id.substr(0, id.find('/')))) {
+    throw Error("{} cannot be accepted: only a route that the selector chose can", printable(id));
+  }
   Strings kinds(policy::kAcceptableKinds.begin(), policy::kAcceptableKinds.end());
   for (const auto& rule : policy::preflight::allRules()) kinds.emplace_back(rule.id);
   if (contains(kinds, kind)) return;
   const std::string hint = suggestion(kind, kinds);
   throw Error("\"{}\" is not an id that can be accepted{}", printable(id),
-              hint.empty() ? "; each finding, hold and regression shows its id" : hint);
+              hint.empty() ? "; each finding shows its id" : hint);
 }
 
 Strings withIds(Strings accepted, const Strings& ids) {

@@ -8,6 +8,7 @@
 #include "controller/cli/migration/view.h"
 #include "controller/cli/terminal.h"
 #include "controller/kube/list.h"
+#include "controller/policy/migration/machine.h"
 #include "controller/policy/preflight.h"
 #include "reconcilers/migration.h"
 
@@ -176,6 +177,12 @@ Task<Exit> start(Session& session, StartOptions options) {
     throw Error("the migration is being rolled back; finish that with `ccmigrate abort` first");
   }
 
+  if (existing && !options.driver.empty()) {
+    const auto fixed = policy::fixedDriver(existing->status);
+    if (fixed && nameOf(*fixed) != options.driver) {
+      throw Error("the switch was begun with the driver {}; leave --driver out", nameOf(*fixed));
+    }
+  }
   requireProbes(options.removedProbes, (existing ? existing->spec : defaults).health);
   if (existing && existing->status.phase == api::Phase::Completed) {
     say("The migration has been completed already.");

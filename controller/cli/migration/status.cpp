@@ -60,7 +60,7 @@ class StatusWatch {
   }
 
   Task<void> show(api::CloudMigration migration) {
-    Viewpoint viewpoint{.lease = lease_.one(), .now = session_.clock().wallNow(), .recent = true};
+    Viewpoint viewpoint{.lease = lease_.one(), .now = session_.clock().wallNow(), .watching = true};
     const bool json = session_.options().output == "json";
     if (!json) probeWithoutOperator(migration, viewpoint);
     const bool news = std::exchange(shown_, migration) != migration;

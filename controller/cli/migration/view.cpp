@@ -6,6 +6,7 @@
 
 #include "controller/cli/terminal.h"
 #include "controller/policy/migration/journal.h"
+#include "controller/policy/migration/kubernetes/driver.h"
 #include "controller/runtime/election.h"
 
 namespace ccmigrate::cli {
@@ -53,6 +54,7 @@ std::string headline(const CloudMigration& migration, WallTime now) {
   }
   if (status.held()) line += ", " + styled(Style::Red, "HELD");
   if (progressReason(status) == "Paused") line += ", " + styled(Style::Yellow, "PAUSED");
+  if (migration.spec.abort && !status.ended()) line += ", " + styled(Style::Yellow, "ABORTING");
   if (migration.meta.deleting) line += ", " + styled(Style::Yellow, "BEING DELETED");
   const std::string_view driver = status.driver ? nameOf(*status.driver) : "no";
   return line + styled(Style::Dim, fmt::format("  ({} driver, mode {}, step {})", driver,
@@ -83,7 +85,16 @@ void addNodes(const MigrationStatus& status, Strings& lines) {
   if (!status.batch.empty()) lines.push_back(row("Batch", joinSome(status.batch, 6)));
 }
 
-void addRoutes(const MigrationStatus& status, WallTime now, Strings& lines) {
+// For how long is known only while something probes the route.
+std::string healthOf(const api::RouteStatus& route, const Viewpoint& viewpoint) {
+  if (route.healthy == api::Truth::Unknown) return styled(Style::Yellow, "no answer yet");
+  const std::string word = route.healthy == api::Truth::True ? styled(Style::Green, "healthy")
+                                                             : styled(Style::Red, "failing");
+  if (!viewpoint.operatorRuns() && !viewpoint.probedHere) return word + " when last probed";
+  return fmt::format("{} for {}", word, ago(route.since, viewpoint.now));
+}
+
+void addRoutes(const MigrationStatus& status, const Viewpoint& viewpoint, Strings& lines) {
   std::vector<api::RouteStatus> routes = status.routes;
   std::ranges::stable_partition(routes,
                                 [](const auto& r) { return r.healthy == api::Truth::False; });
@@ -93,15 +104,9 @@ void addRoutes(const MigrationStatus& status, WallTime now, Strings& lines) {
     width = std::max(width, std::min<size_t>(routes[i].name.size(), 40));
   for (size_t i = 0; i < shown; ++i) {
     const api::RouteStatus& route = routes[i];
-    const std::string health =
-        route.healthy == api::Truth::Unknown
-            ? styled(Style::Yellow, "no answer yet")
-            : fmt::format("{} for {}",
-                          route.healthy == api::Truth::True ? styled(Style::Green, "healthy")
-                                                            : styled(Style::Red, "failing"),
-                          ago(route.since, now));
     lines.push_back(fmt::format("{:<{}}{:<{}}  {}", i == 0 ? "Routes" : "", kGutter,
-                                printable(shorten(route.name, 40)), width, health));
+                                printable(shorten(route.name, 40)), width,
+                                healthOf(route, viewpoint)));
     // A hold names the cause itself.
     if (!route.cause.empty() && status.holds.empty()) {
       lines.push_back(paragraph(route.cause, kGutter + 2));
@@ -155,13 +160,18 @@ void addNext(const CloudMigration& migration, const Viewpoint& viewpoint, String
     return next("ccmigrate abort", "to wind it down");
   if (spec.paused) return next("ccmigrate resume", "to go on");
 
-  if (progressReason(status) == "AwaitingCcm") return next("ccmigrate step", "to apply the CCM");
+  if (progressReason(status) == policy::kAwaitingCcm)
+    return next("ccmigrate step", "to apply the CCM");
   const bool allowed = spec.mode == api::Mode::Auto || spec.allow.step > status.passedStep;
+  const bool yours = status.held() || progressReason(status) == policy::kAwaitingAdministrator;
   if (viewpoint.operatorRuns() && allowed) {
-    next("ccmigrate status --watch",
-         status.held() ? "it goes on once mended" : "it goes on by itself");
+    const char* outlook = yours ? "it goes on once that is done" : "it goes on by itself";
+    viewpoint.watching ? lines.push_back(row("Next", outlook))
+                       : next("ccmigrate status --watch", outlook);
   } else if (spec.mode == api::Mode::Step) {
-    next("ccmigrate step", status.held() ? "once it is mended" : "to take the next step");
+    const char* purpose =
+        status.step > status.passedStep ? "to go on with this step" : "to take the next step";
+    next("ccmigrate step", yours ? "once that is done" : purpose);
   } else {
     next("ccmigrate run", "unless an operator is running already");
   }
@@ -216,14 +226,14 @@ std::string renderStatus(const CloudMigration& migration, const Viewpoint& viewp
   const MigrationStatus& status = migration.status;
   Strings lines{headline(migration, viewpoint.now), phaseTrack(status), ""};
   addNodes(status, lines);
-  if (!status.ended()) addRoutes(status, viewpoint.now, lines);
+  if (!status.ended()) addRoutes(status, viewpoint, lines);
   addHolds(status, lines);
   const api::Condition* progressing = findCondition(status.conditions, api::kProgressing);
   if (status.holds.empty() && progressing != nullptr && !progressing->message.empty()) {
     lines.push_back(row(status.ended() ? "Outcome" : "Now", progressing->message));
   }
   lines.push_back(row("Evidence", evidence(migration, viewpoint)));
-  if (viewpoint.recent && status.holds.empty() && !status.ended()) {
+  if (viewpoint.watching && status.holds.empty() && !status.ended()) {
     lines.emplace_back();
     const size_t first = status.history.size() - std::min(status.history.size(), kRecentEntries);
     for (size_t i = first; i < status.history.size(); ++i) {

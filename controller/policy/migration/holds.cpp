@@ -23,7 +23,7 @@ api::Hold holdOf(const RouteProblem& route) {
   api::Hold hold{route.id, route.message, route.remedy};
   if (route.origin == api::HealthCheck::Origin::User) {
     hold.remedy +=
-        fmt::format(" To remove it: `ccmigrate start --remove-probe {}`.", shellWord(route.route));
+        fmt::format(" To remove it:\n ccmigrate start --remove-probe {}", shellWord(route.route));
   }
   return hold;
 }

@@ -72,6 +72,13 @@ struct Decision {
 [[nodiscard]] const api::BaselineRecord* baselineInUse(
     const api::MigrationStatus& status, const api::Table<api::BaselineRecord>& records);
 
+// A migration does not change its driver in mid-air. Nothing while it still may.
+[[nodiscard]] inline std::optional<api::DriverKind> fixedDriver(
+    const api::MigrationStatus& status) {
+  const bool inMidAir = status.phase >= api::Phase::Switch && (!status.ended() || status.abortedIn);
+  return inMidAir ? status.driver : std::nullopt;
+}
+
 // Whether the migration needs decide(); otherwise decideAtRest() is all that it needs.
 [[nodiscard]] bool isActive(const api::CloudMigration& migration);
 

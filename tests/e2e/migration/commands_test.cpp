@@ -61,7 +61,9 @@ TEST_F(Migration, AMistypedProbeIsRemovedAsTheHoldSays) {
   cluster.routes().set("shop");
   start("--step");
   run({"start", "--probe", wrong + "?token=t", "--selector=tier=web"});
-  EXPECT_THAT(run({"step", "--yes"}, 1).out, HasSubstr("ccmigrate start --remove-probe " + wrong));
+  const Outcome held = run({"step", "--yes"}, 1);
+  EXPECT_THAT(held.out, HasSubstr("ccmigrate start --remove-probe " + wrong + "\n"));
+  EXPECT_THAT(held.err, Not(HasSubstr("a probe failed")));
   EXPECT_FALSE(cluster.gateIsOn());
 
   EXPECT_THAT(run({"start", "--remove-probe=shop"}, 2).err, HasSubstr("has no probe shop"));
@@ -74,6 +76,9 @@ TEST_F(Migration, AMistypedProbeIsRemovedAsTheHoldSays) {
 
   EXPECT_THAT(run({"accept", "node-ip-unpined"}, 2).err, HasSubstr("\"node-ip-unpinned\"?"));
   EXPECT_THAT(run({"accept", "node-stuck"}, 2).err, HasSubstr("node-stuck:NAME"));
+  EXPECT_THAT(run({"accept", "route:console"}, 2).err, HasSubstr("cannot be accepted"));
+  EXPECT_THAT(run({"start", "--driver=Kubernetes"}, 2).err, HasSubstr("leave --driver out"));
+  EXPECT_THAT(run({"status"}).out, HasSubstr("healthy when last probed"));
 }
 
 TEST_F(Migration, AGateTurnedOnByHandIsAdopted) {
