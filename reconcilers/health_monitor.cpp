@@ -3,6 +3,7 @@
 #include <array>
 #include <deque>
 #include <limits>
+#include <list>
 #include <map>
 #include <optional>
 
@@ -29,6 +30,8 @@ struct Lane {
   size_t mostWorkers;
   size_t workers = 0;
   std::deque<std::shared_ptr<Subject>> waiting;
+  // The workers that are about to start a probe, in order.
+  std::list<Signal> starting;
 };
 
 // Prometheus answers 200 whatever the query's value, and explains its refusals in the body.
@@ -113,11 +116,22 @@ class HealthMonitor::State {
       const auto subject = std::move(lane.waiting.front());
       lane.waiting.pop_front();
       if (subject->due > clock_.now()) co_await clock_.sleep(subject->due - clock_.now());
+      if (&lane != &reserved_) co_await turnToStart(lane);
       if (!subject->index) continue;
       co_await probeOnce(*subject);
       if (subject->index) enqueue(subject, &lane);
     }
     --lane.workers;
+  }
+
+  // Handshakes are all computing, and a hundred in one round of the event loop would starve the
+  // watches and make each other overdue. So each round starts one probe at most.
+  Task<void> turnToStart(Lane& lane) {
+    const auto place = lane.starting.emplace(lane.starting.end());
+    while (place != lane.starting.begin()) co_await place->wait();
+    co_await clock_.sleep(0s);
+    lane.starting.pop_front();
+    if (!lane.starting.empty()) lane.starting.front().notify();
   }
 
   Task<void> probeOnce(Subject& subject) {

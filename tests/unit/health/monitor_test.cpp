@@ -113,6 +113,17 @@ TEST_F(Monitor, AThousandHealthyRoutesAreGreenAtEveryInstant) {
   EXPECT_EQ(prober.mostInFlight, kMostSelectedProbesInFlight + 1);
 }
 
+TEST_F(Monitor, AThousandProbesLeaveRoomForOtherWork) {
+  addSelected(999);
+  run([](Monitor& t) -> Task<void> {
+    for (size_t round = 1; round <= 20; ++round) {
+      co_await t.clock.sleep(0s);
+      EXPECT_LE(t.prober.probes.size(), round + 1);
+    }
+  }(*this));
+  EXPECT_GT(prober.probes.size(), 1);
+}
+
 TEST_F(Monitor, ADeadRouteShowsInTimeWhile999OthersHang) {
   addSelected(999);
   hangSelected(999);
