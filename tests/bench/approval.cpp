@@ -126,7 +126,7 @@ Task<void> Trial::measureFloor() {
 
 Task<void> Trial::measureOperator() {
   const Instant start = clock_.now();
-  const auto instance = fleet_.startOperator({"--leader-elect=false"});
+  const auto instance = fleet_.startOperator({"--leader-elect=false", "--components=approver"});
   const bool finished = co_await clock_.within(5min, untilApproved(floorCsrs_.size()));
   if (!finished) {
     throw Error("the operator approved {} CSRs:\n{}", approved_.size(),

@@ -5,14 +5,22 @@
 namespace ccmigrate::testing::bench {
 namespace {
 
-// For the watches that start only once nothing is left to approve.
-constexpr Duration kStartUp = 2s;
+// The start is over after this long without a list.
+constexpr Duration kQuiet = 2s;
+
+auto listsSoFar(const Fleet& fleet) {
+  return std::ranges::count_if(fleet.operatorRequests(),
+                               [](const std::string& each) { return each.starts_with("list "); });
+}
 
 Task<void> watchIdleOperator(Fleet& fleet, Effort effort, Figures& figures) {
   SystemClock clock;
   const auto instance = fleet.startOperator({});
   instance->waitUntilReady();
-  co_await clock.sleep(kStartUp);
+  for (ptrdiff_t lists = 0; lists != listsSoFar(fleet);) {
+    lists = listsSoFar(fleet);
+    co_await clock.sleep(kQuiet);
+  }
   for (int run = 0; run < effort.runs; ++run) {
     const size_t earlier = fleet.operatorRequests().size();
     const double cpu = cpuSeconds(instance->pid());
@@ -30,6 +38,7 @@ Task<void> watchIdleOperator(Fleet& fleet, Effort effort, Figures& figures) {
     figures.add("other_requests", static_cast<double>(requests.size()));
     if (!requests.empty()) fmt::print(stderr, "While idle: {}\n", joinSome(requests));
   }
+  figures.add("rss_mib", memoryMib(instance->pid(), "VmHWM"));
   // The next operator need not wait for the Lease then.
   instance->stop();
 }

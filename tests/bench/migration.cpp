@@ -37,8 +37,8 @@ class Rollout {
  public:
   Rollout(Fleet& fleet, Figures& figures) : fleet_(fleet), figures_(figures) {}
 
-  // Where the probes take all of a core, the gates are rarely green for all routes at once. So they
-  // count only from the first batch on.
+  // A machine that cannot probe every route in time never sees the gate green. So the routes count
+  // only from the first batch on.
   void start() {
     const Outcome started = fleet_.ccmigrate().run(
         {"start", "--yes", "--soak=1s", "--settle=1s", "--accept=route"}, 5min);
