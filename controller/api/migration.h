@@ -173,7 +173,7 @@ struct MigrationStatus {
   std::string forced;
   // Every node has passed, and the cluster is being handed back.
   bool finishing = false;
-  // Where an aborted migration goes on when it is taken up again.
+  // Where an aborted migration goes on when it is taken up again. Also set during a rollback.
   std::optional<Phase> abortedIn;
 
   // Identifies the BaselineRecord that the gates compare with.

@@ -72,6 +72,7 @@ api::HealthCheck checkOf(const api::PrometheusQuery& query, const std::string& t
 std::vector<api::HealthCheck> healthChecks(const api::RouteBaseline& routes,
                                            const api::HealthSpec& spec) {
   std::vector<api::HealthCheck> checks;
+  checks.reserve(routes.targets.size() + spec.probes.size());
   for (const auto& target : routes.targets) checks.push_back(checkOf(target, routes.caBundle));
   for (const auto& user : spec.probes) {
     api::HealthCheck check = checkOf(user, routes.caBundle);

@@ -33,7 +33,9 @@ void FakeClock::run(Task<void> task) {
     ended = true;
     failure = std::move(thrown);
   });
-  for (loop.poll(); !ended; loop.poll()) {
+  for (;;) {
+    loop.poll();
+    if (ended) break;
     if (sleepers_.empty()) throw std::logic_error("every task waits, and none for the clock");
     now_ = sleepers_.begin()->first;
     sleepers_.begin()->second->notify();

@@ -54,7 +54,7 @@ void printDifferences(const std::vector<policy::Difference>& differences) {
     const std::string subject = printable(fmt::format("  {} {}:", object, aspect));
     const std::string change = printable(fmt::format("{} -> {}", before, after));
     const bool fits = subject.size() + change.size() < terminalWidth();
-    printLine(subject + (fits ? " " : "\n    ") + change);
+    printLine(fmt::format("{}{}{}", subject, fits ? " " : "\n    ", change));
   }
   printMore(differences.size(), shown);
 }

@@ -171,7 +171,7 @@ Task<Diagnosis> diagnose(Session& session, config::ClusterAccess access) {
   const bool anonymous = !diagnosis.sound();
   if (anonymous) access.user = {};
   const auto problem = co_await askServer(session, std::move(access));
-  if (problem && !(anonymous && problem->part >= Part::Credential)) {
+  if (problem && (!anonymous || problem->part < Part::Credential)) {
     diagnosis.problems.insert(diagnosis.problems.begin(), *problem);
   }
   co_return diagnosis;

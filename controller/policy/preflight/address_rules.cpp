@@ -64,7 +64,8 @@ void nodeIpUnpinned(const Facts& facts, Review& review) {
     }
     const std::vector<Ip> rivals = rivalIps(facts, host);
     const int declared = host.machine != nullptr ? host.machine->declaredInterfaces : 0;
-    if (rivals.empty() && !(declared > 1 && hidesInterfaces(host))) continue;
+    const bool hiddenRivals = declared > 1 && hidesInterfaces(host);
+    if (rivals.empty() && !hiddenRivals) continue;
     Finding finding{
         .object = host.object(),
         .message = fmt::format("it has {}, and {}",

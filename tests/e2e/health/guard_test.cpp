@@ -147,10 +147,11 @@ TEST_F(Guard, GivesTheCommandItsWordsItsInputAndNoSocket) {
 }
 
 TEST_F(Guard, ForwardsASignalAndWaitsForTheCommand) {
+  const std::string script =
+      "trap 'sleep 0.5; echo cleaned-up; exit 1' TERM; echo trapped >&2; "
+      "while :; do sleep 0.1; done";
   const auto process = cloud.ccmigrate().start(
-      guard() + Strings{"--undo", "echo the-undo-ran", "--", "sh", "-c",
-                        "trap 'sleep 0.5; echo cleaned-up; exit 1' TERM; echo trapped >&2; "
-                        "while :; do sleep 0.1; done"});
+      guard() + Strings{"--undo", "echo the-undo-ran", "--", "sh", "-c", script});
   ASSERT_TRUE(says(*process, "trapped"));
   const Outcome outcome = process->stop();
   EXPECT_EQ(outcome.exit, 128 + SIGTERM);

@@ -3,17 +3,10 @@
 #include <fmt/core.h>
 
 #include "controller/api/meta.h"
+#include "tests/support/objects.h"
 
 namespace ccmigrate::testing {
 namespace {
-
-void merge(JsonRef into, JsonView patch) {
-  if (!patch.isObject()) return into.assign(patch);
-  if (!into.isObject()) into.assign(Json::object());
-  for (const auto& [key, value] : patch.members()) {
-    value.exists() ? merge(into.child(key), value) : into.erase(key);
-  }
-}
 
 void copyMember(JsonRef to, JsonView from, std::string_view key) {
   from[key].exists() ? to.set(key, from[key]) : to.erase(key);
@@ -47,7 +40,7 @@ Api::Reply MemoryServer::call(Call call) {
   if (call.method == "DELETE") return erase(target, *current);
   if (call.method == "PUT") return update(target, *current, Json::parse(std::move(call.body)));
   if (call.contentType != "application/merge-patch+json") return statusReply(415, call.contentType);
-  Json wanted = *current;
+  Json wanted = JsonView(*current);
   merge(wanted, Json::parse(std::move(call.body)));
   return update(target, *current, wanted);
 }

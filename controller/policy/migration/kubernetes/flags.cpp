@@ -20,7 +20,7 @@ constexpr std::array kMigratedFlags{kProvider,     kControllers, kLeaderMigratio
 
 // The first entry that names a controller decides, so one that turns it on has to go.
 std::string withControllerOff(const std::optional<std::string>& list, std::string_view name) {
-  const std::string given = list.value_or("*");
+  std::string given = list.value_or("*");
   if (!Flags({"--controllers=" + given}).runsController(name)) return given;
   Strings entries;
   for (const std::string_view entry : split(given, ',')) {

@@ -228,6 +228,7 @@ Concerns Owners::idleCcm(bool ownsLoops, WallTime now) const {
 
 Concerns Owners::ccmRollouts() const {
   std::vector<const api::Workload*> workloads;
+  workloads.reserve(ccms_.size());
   for (const Manager& ccm : ccms_) workloads.push_back(workloadOf(ccm));
   for (const std::string& key : nodeManagers_) workloads.push_back(snapshot_.daemonSets.find(key));
   Concerns concerns;
