@@ -1,6 +1,6 @@
 # scripts/make-image builds the same image without a container engine.
 
-FROM docker.io/library/debian:12 AS build
+FROM debian:12 AS build
 WORKDIR /source
 COPY scripts/install-packages scripts/packages.txt scripts/
 RUN scripts/install-packages build
