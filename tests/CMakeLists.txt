@@ -57,6 +57,10 @@ target_link_libraries(unit_preflight PRIVATE xml2)
 target_sources(e2e_migration PRIVATE e2e/faults/relay.cpp)
 
 # Built by `make fuzz`, with clang. It leaves out the layers that parse nothing.
+if(CMAKE_BUILD_TYPE STREQUAL Fuzz)
+  # clang cannot link the coroutines that share a unit with the parsers.
+  set_target_properties(ccmigrate_base PROPERTIES UNITY_BUILD OFF)
+endif()
 add_executable(fuzz EXCLUDE_FROM_ALL fuzz/libfuzzer.cpp fuzz/targets.cpp
   ../controller/cli/dump/layout.cpp ../controller/cli/dump/objects.cpp ../controller/kube/framing.cpp)
 target_link_libraries(fuzz PRIVATE ccmigrate_policy ccmigrate_config -fsanitize=fuzzer)
