@@ -60,9 +60,8 @@ double millisecondsOf(const Launch& launch) {
 
 double typicalMillisecondsOf(const Launch& launch) {
   std::vector<double> times;
-  for (double total = 0; total < kLeastMilliseconds; total += times.back()) {
-    times.push_back(millisecondsOf(launch));
-  }
+  double total = 0;
+  while (total < kLeastMilliseconds) total += times.emplace_back(millisecondsOf(launch));
   return median(times);
 }
 

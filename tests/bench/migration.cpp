@@ -37,11 +37,9 @@ class Rollout {
  public:
   Rollout(Fleet& fleet, Figures& figures) : fleet_(fleet), figures_(figures) {}
 
-  // A machine that cannot probe every route in time never sees the gate green. So the routes count
-  // only from the first batch on.
   void start() {
-    const Outcome started = fleet_.ccmigrate().run(
-        {"start", "--yes", "--soak=1s", "--settle=1s", "--accept=route"}, 5min);
+    const Outcome started =
+        fleet_.ccmigrate().run({"start", "--yes", "--soak=1s", "--settle=1s"}, 5min);
     if (started.exit != 0) throw Error("cannot start a migration:\n{}", started.text());
     instance_ = fleet_.startOperator({});
     const auto released = [this] {
@@ -50,7 +48,6 @@ class Rollout {
       return instance_->metric("ccmigrate_migration_nodes", {{"state", "updating"}}) > 0;
     };
     if (!eventually(released)) fail("released no node");
-    changeSpec(R"({"accept": ["gate-forfeits-upgrades"]})");
     std::this_thread::sleep_for(1s);
   }
 
@@ -70,10 +67,11 @@ class Rollout {
   // The probes' cost would drown that of the events.
   Task<void> restProbes() {
     changeSpec(R"({"health": {"interval": "1h"}})");
-    for (double before = -1, now = usage().probes; now != before; now = usage().probes) {
-      before = now;
+    double before = 0;
+    do {
+      before = usage().probes;
       co_await clock_.sleep(1s);
-    }
+    } while (usage().probes != before);
   }
 
   Task<void> measureEvents(std::string kind, Task<void> (Rollout::*cause)(size_t)) {

@@ -95,7 +95,8 @@ void migrate(OpenShift& cluster, const testing::Operator& running) {
   require(std::ranges::all_of(record.csrs, approved), "every kubelet's CSR would be approved");
   require(consoleAnswers(cluster) && cluster.pausedPools().empty(), "the cluster would be whole");
   say("The hold ended by itself. The nodes rebooted one at a time and the control plane last, each "
-      "with its new serving certificate approved and the routes healthy. docs/migration.md is the "
+      "with its new serving certificate approved and the routes healthy. docs/runbook-openshift.md "
+      "is the "
       "runbook for a real cluster.");
 }
 
