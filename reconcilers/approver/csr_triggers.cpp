@@ -134,7 +134,8 @@ void CsrTriggers::onMachine(const api::Machine* before, const api::Machine* afte
 
 void CsrTriggers::onNode(const api::Node* before, const api::Node* after) {
   if (before != nullptr && after != nullptr && before->ready == after->ready &&
-      before->addresses == after->addresses && before->kubeletPort == after->kubeletPort) {
+      before->addresses == after->addresses && before->kubeletPort == after->kubeletPort &&
+      before->providerId == after->providerId) {
     return;
   }
   wakeNode((after != nullptr ? after : before)->meta.name);

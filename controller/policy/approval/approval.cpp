@@ -36,10 +36,13 @@ Verdict judgeOurs(const Csr& csr, const ApprovalFacts& facts) {
     return *wait;
   }
   if (auto refusal = refuseApiServerIdentity(csr, snapshot)) return *refusal;
-  if (csr.signer == Csr::Signer::Serving) return judgeServing(csr, facts);
-  const auto wait = awaitTables({&snapshot.nodes, &snapshot.clientCsrs});
-  Verdict result = wait ? *wait : judgeJoin(csr, facts);
-  result.tables = {&snapshot.nodes, &snapshot.clientCsrs};
+  const bool serving = csr.signer == Csr::Signer::Serving;
+  Tables further;
+  if (!serving || nodesTellClustersApart(snapshot)) further.push_back(&snapshot.nodes);
+  if (!serving) further.push_back(&snapshot.clientCsrs);
+  const auto wait = awaitTables(further);
+  Verdict result = wait ? *wait : (serving ? judgeServing : judgeJoin)(csr, facts);
+  result.tables.insert(result.tables.end(), further.begin(), further.end());
   return result;
 }
 
@@ -84,9 +87,10 @@ std::optional<Verdict> awaitOtherCluster(const std::vector<const api::Machine*>&
                                          const ApprovalFacts& facts) {
   const auto foreign = [&](const auto* each) { return ofAnotherCluster(*each, facts.snapshot); };
   if (machines.empty() || !std::ranges::all_of(machines, foreign)) return std::nullopt;
-  return verdict(rules::kOtherClustersMachine,
-                 "{} has the node's name, but is outside OpenShift's own namespaces",
-                 describe(*machines.front()));
+  return verdict(rules::kOtherClustersMachine, "{} has the node's name, but {}",
+                 describe(*machines.front()),
+                 nodesTellClustersApart(facts.snapshot) ? "not its providerID"
+                                                        : "is outside OpenShift's own namespaces");
 }
 
 Strings requestedAddresses(const api::Identity& identity) {

@@ -82,11 +82,19 @@ bool allOneMachine(const std::vector<const Machine*>& machines) {
 }
 
 bool ofAnotherCluster(const Machine& machine, const api::Snapshot& snapshot) {
+  if (isOpenShift(machine) || !snapshot.clusterApiMachines.selection.ns.empty()) return false;
   // OpenShift keeps its own in openshift-cluster-api, and those of hosted clusters outside its
-  // reserved namespaces. Elsewhere only the administrator can tell, by naming a namespace.
-  return !isOpenShift(machine) && snapshot.infrastructure.one() != nullptr &&
-         snapshot.clusterApiMachines.selection.ns.empty() &&
-         !machine.meta.ns.starts_with("openshift-");
+  // reserved namespaces.
+  if (snapshot.infrastructure.one() != nullptr) return !machine.meta.ns.starts_with("openshift-");
+  // Cluster API links by providerID, which a Node cannot change once it is set.
+  const api::Node* namesake = snapshot.nodes.find(machine.nodeName);
+  return namesake != nullptr && providerIdsConflict(namesake->providerId, machine.providerId);
+}
+
+bool nodesTellClustersApart(const api::Snapshot& snapshot) {
+  const auto& machines = snapshot.clusterApiMachines;
+  return !machines.objects.empty() && machines.selection.ns.empty() &&
+         snapshot.infrastructure.one() == nullptr;
 }
 
 std::string describe(const Machine& machine) { return "Machine " + machine.meta.key(); }

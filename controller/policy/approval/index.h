@@ -28,8 +28,10 @@ bool sameMachine(const api::Machine& a, const api::Machine& b);
 // Whether the list holds exactly one Machine, perhaps with its mirror.
 bool allOneMachine(const std::vector<const api::Machine*>& machines);
 // Whether the Machine stands for a host of another cluster, which this one only manages. Such a
-// Machine vouches for nothing and is never linked. `infrastructure` must be complete.
+// Machine vouches for nothing and is never linked. `infrastructure` must be complete, and `nodes`
+// too where nodesTellClustersApart().
 bool ofAnotherCluster(const api::Machine& machine, const api::Snapshot& snapshot);
+bool nodesTellClustersApart(const api::Snapshot& snapshot);
 // "Machine openshift-machine-api/worker-1".
 std::string describe(const api::Machine& machine);
 std::string describe(const std::vector<const api::Machine*>& machines);

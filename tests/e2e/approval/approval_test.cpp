@@ -231,6 +231,20 @@ TEST_F(Approval, TakesThePlaceOfOpenShiftsApprover) {
   }));
 }
 
+TEST_F(Approval, AManagedClustersMachineDoesNotVouchForANamesake) {
+  Host guest = w2;
+  guest.name = w1.name;
+  addNode(admin, w1);
+  addMachine(admin, clusterApiMachineObject(guest, guest.name, "v1beta1", "another-cluster"));
+  ask("theirs", servingSubject(guest));
+  const auto instance = start();
+  ASSERT_TRUE(hasJudged(*instance, "wait", 1)) << instance->log();
+  EXPECT_THAT(instance->log(), HasSubstr("OtherClustersMachine"));
+  EXPECT_EQ(csrState(admin, "theirs"), "Pending");
+  EXPECT_THAT(plane.ccmigrate().run({"explain", "csr", "theirs"}).out,
+              HasSubstr("OtherClustersMachine"));
+}
+
 TEST_F(Approval, AHostedControlPlaneHasItsMachinesElsewhere) {
   ControlPlane workload;
   addMachine(admin, clusterApiMachineObject(w1, "", "v1beta1", "ours"));

@@ -103,6 +103,39 @@ TEST(Serving, AHostedClustersMachineVouchesForNothing) {
   });
 }
 
+TEST(Serving, OffOpenShiftTheProviderIdTellsWhoseMachineItIs) {
+  static constexpr auto kNamesake = [](Scene& s, const char* nodesId) {
+    s.snapshot.openShiftMachines.objects.clear();
+    s.machine("theirs", "w1", {"w1", "192.0.2.1"}, kClusterApi).providerId = "cloud:///theirs";
+    s.node("w1").providerId = nodesId;
+  };
+  expectServing({
+      {"another", &kOtherClustersMachine, [](Scene& s) { kNamesake(s, "cloud:///ours"); },
+       "ns/theirs has the node's name, but not its providerID"},
+      {"the same", &kMachineAddresses, [](Scene& s) { kNamesake(s, "cloud:///theirs"); }},
+      {"none yet", &kMachineAddresses, [](Scene& s) { kNamesake(s, ""); }},
+      {"the node's own beside it", &kMachineAddresses,
+       [](Scene& s) {
+         kNamesake(s, "cloud:///ours");
+         s.machine("ours", "w1", {"192.0.2.2"}, kClusterApi).providerId = "cloud:///ours";
+         s.subject.dnsNames.clear();
+         s.subject.ips = {"192.0.2.2"};
+       },
+       "ns/ours"},
+      {"Nodes that cannot be read", &kFactsUnavailable,
+       [](Scene& s) {
+         kNamesake(s, "cloud:///theirs");
+         s.snapshot.nodes.availability = Availability::Forbidden;
+       }},
+      {"no need of Nodes with a named namespace", &kMachineAddresses,
+       [](Scene& s) {
+         kNamesake(s, "cloud:///theirs");
+         s.snapshot.nodes.availability = Availability::Forbidden;
+         s.snapshot.clusterApiMachines.selection.ns = "ns";
+       }},
+  });
+}
+
 TEST(Serving, WaitsForEveryTableThatItReads) {
   for (const auto state :
        {Availability::Unsynced, Availability::Forbidden, Availability::Damaged}) {
