@@ -11,6 +11,10 @@ namespace {
 constexpr api::Resource kDefinitions{"apiextensions.k8s.io", "v1", "customresourcedefinitions",
                                      "CustomResourceDefinition"};
 
+// A server accepts a watch before it replays what was missed, or says 410, and never says when it
+// has caught up. After a longer gap than this, only a list shows that the table is current.
+constexpr Duration kLongestResumedGap = 500ms;
+
 struct Definition {
   api::Meta meta;
 
@@ -54,17 +58,25 @@ class Reflector {
     api::Selection selection = feed_.selection();
     selection.resource = listed.resource;
     std::string version = listed.resourceVersion;
-    const WatchHandlers handlers{.onOpen = [this] { feed_.resume(); },
-                                 .onObject =
-                                     [this](bool deleted, JsonView object) {
-                                       deleted ? feed_.remove(object) : feed_.put(object);
-                                     }};
+    std::optional<Instant> staleSince;
+    const auto onOpen = [&] {
+      if (staleSince && clock_.now() - *staleSince > kLongestResumedGap) {
+        throw ApiError("its watch was broken, and is being replaced by a new list", 410);
+      }
+      staleSince.reset();
+      feed_.resume();
+    };
+    const auto onObject = [this](bool deleted, JsonView object) {
+      deleted ? feed_.remove(object) : feed_.put(object);
+    };
+    const WatchHandlers handlers{onOpen, onObject};
     for (;;) {
       const Instant start = clock_.now();
       const WatchEnd end = co_await watch(client_, clock_, random_, selection, version, handlers);
       const Recovery::Plan plan = recovery_.afterWatch(end, clock_.now() - start);
       version = end.resourceVersion;
       if (plan.stale) {
+        staleSince = staleSince.value_or(clock_.now());
         metrics_.failures.Add(labels_).Increment();
         feed_.fail(api::Availability::Unsynced,
                    end.problem.empty() ? "the API server closes its watch at once" : end.problem);

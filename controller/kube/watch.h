@@ -10,7 +10,7 @@
 namespace ccmigrate::kube {
 
 struct WatchHandlers {
-  // The server has accepted the watch.
+  // The server has accepted the watch. An ApiError from here ends it, as if it were the server's.
   std::function<void()> onOpen;
   std::function<void(bool deleted, JsonView object)> onObject;
 };

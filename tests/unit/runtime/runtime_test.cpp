@@ -104,6 +104,25 @@ TEST_F(Runtime, ARelistFindsWhatWasMissed) {
   EXPECT_THAT(seen, ElementsAre("-gone", "-reborn", "+reborn"));
 }
 
+TEST_F(Runtime, ATableIsNotBelievedUntilItHasWhatAnOutageHid) {
+  addNode("gone");
+  std::vector<size_t> sizesWhenBelieved;
+  const Subscription watch = replica.caches.watch(nodes, {}, [&] {
+    if (nodes.complete()) sizesWhenBelieved.push_back(nodes.objects.size());
+  });
+  play({{1min, [&] { replica.transport.cutWatches(); }},
+        {2min,
+         [&] {
+           EXPECT_EQ(requestsWith("limit="), 1) << "a watch that is back at once needs no list";
+           failWith(Fate::Unreachable);
+           replica.transport.cutWatches();
+         }},
+        {2min + 1s, [&] { server.remove(api::kNodes.path({}, "gone")); }},
+        {3min, [&] { failWith(Fate::Delivered); }},
+        {3min + 3s, [] {}}});
+  EXPECT_THAT(sizesWhenBelieved, ElementsAre(1, 1, 0));
+}
+
 TEST_F(Runtime, AMissingKindIsAwaitedWithoutPolling) {
   api::Table<api::MachineConfigPool> pools({api::kMachineConfigPools});
   const std::string resource = api::kMachineConfigPools.fullName();
