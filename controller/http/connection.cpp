@@ -153,7 +153,7 @@ void Connection::fail() const {
     throw NetworkError(Fault::Tls, takeTlsError());
   }
   ERR_clear_error();
-  throw NetworkError(Fault::Eof, socketError_ == 0 ? "the connection was closed (EOF)"
+  throw NetworkError(Fault::Eof, socketError_ == 0 ? "the connection was closed"
                                                    : lowerCase(std::strerror(socketError_)));
 }
 

@@ -1,5 +1,8 @@
 #include "controller/http/exchange.h"
 
+#include <iomanip>
+#include <sstream>
+
 #include "controller/http/connection.h"
 #include "controller/http/message.h"
 
@@ -32,6 +35,18 @@ std::optional<Duration> retryAfterOf(const Head& head) {
   return std::chrono::seconds(std::min(*seconds, kLongestRetryAfterSeconds));
 }
 
+// Kubernetes sends each as `299 - "text"`. Other codes are a cache's.
+Strings warningsOf(const Head& head) {
+  Strings warnings;
+  for (const std::string_view line : split(lookUp(head.fields, "warning"), '\n')) {
+    if (!line.starts_with("299 ")) continue;
+    std::string skipped;
+    std::istringstream(std::string(line)) >> skipped >> skipped >>
+        std::quoted(warnings.emplace_back());
+  }
+  return warnings;
+}
+
 // The request's fate on one connection.
 struct Attempt {
   Attempt(Connection& connection, const Request& asked)
@@ -47,6 +62,7 @@ struct Attempt {
     const Head head = co_await reader.readHead();
     response.status = head.status;
     response.retryAfter = retryAfterOf(head);
+    response.warnings = warningsOf(head);
     if (streaming()) request.onBody({});
     MessageReader::OnPiece onPiece = std::bind_front(&Attempt::takePiece, this);
     co_await reader.readBody(std::move(onPiece));

@@ -64,7 +64,8 @@ class BeastParser final : public MessageReader::Parser, beast::http::basic_parse
   }
   void on_response_impl(int status, Text, int, Code&) override { head.status = status; }
   void on_field_impl(beast::http::field, Text name, Text value, Code&) override {
-    head.fields.emplace(lowerCase(name), value);
+    const auto [field, isFirst] = head.fields.emplace(lowerCase(name), value);
+    if (!isFirst && field->first == "warning") field->second.append("\n").append(value);
   }
   size_t on_body_impl(Text piece, Code&) override {
     if (!piece.empty() && !onPiece(piece)) stopped = true;
@@ -108,8 +109,8 @@ Task<void> MessageReader::advance() {
   }
   const bool open = co_await connection_.read();
   if (!open && !parser_->feedEnd()) {
-    throw NetworkError(Fault::Eof, begun() ? "the connection was closed in mid-answer (EOF)"
-                                           : "the connection was closed without an answer (EOF)");
+    throw NetworkError(Fault::Eof, begun() ? "the connection was closed in mid-answer"
+                                           : "the connection was closed without an answer");
   }
 }
 

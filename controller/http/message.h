@@ -21,7 +21,7 @@ struct Head {
   std::string target;
   // Of a response.
   int status = 0;
-  // By name, in lower case.
+  // By name, in lower case. The first of each, but every Warning, a line each.
   StringMap fields;
 };
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "controller/base/error.h"
 #include "controller/base/task.h"
@@ -34,6 +35,8 @@ struct Response {
   int status = 0;
   std::string body;
   std::optional<Duration> retryAfter;
+  // What the server accepts but advises against.
+  std::vector<std::string> warnings;
 
   [[nodiscard]] bool ok() const { return status >= 200 && status < 300; }
 };

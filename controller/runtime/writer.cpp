@@ -84,6 +84,7 @@ Task<WriteResult> Writer::write(Write write) {
     result.status = response.status;
     if (!response.ok()) result.message = kube::refusalOf(response);
     result.body = std::move(response.body);
+    result.warnings = std::move(response.warnings);
   } catch (const http::TransportError& error) {
     const bool sent = error.delivery == http::TransportError::Delivery::MaybeSent;
     result.outcome = sent ? Outcome::Unknown : Outcome::NotSent;

@@ -51,6 +51,7 @@ struct WriteResult {
   std::string body;
   // Why it is not Done, for a person.
   std::string message;
+  Strings warnings;
 
   [[nodiscard]] bool done() const { return outcome == Outcome::Done; }
   [[nodiscard]] Json object() const { return Json::parse(body); }

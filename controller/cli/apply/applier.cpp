@@ -186,6 +186,8 @@ class Applier {
     for (Duration pause = kFirstPause;; pause = std::min(pause * 2, kLongestPause)) {
       auto request = runtime::Write::apply(step.path, step.manifest.root, query);
       WriteResult result = co_await writer_.write(std::move(request));
+      // A webhook's could quote a Secret.
+      if (result.done() && step.result.kind != "Secret") step.result.warnings = result.warnings;
       if (result.done() || interrupted_ || clock_.now() >= start + kPatience) co_return result;
       const Refusal refusal(result);
       bool again = refusal.passing() || serverMayLag(step, refusal);

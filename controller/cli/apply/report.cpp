@@ -73,6 +73,9 @@ std::string Report::text() const {
     text += printable(
         fmt::format("{} {}{}", result.label(), wordFor(result.change), noteOn(result, dryRun)));
     text += '\n';
+    for (const std::string& warning : result.warnings) {
+      text += "  warning: " + printable(warning) + '\n';
+    }
   }
   for (const std::string& fault : faults()) text += fault + '\n';
   return text + summaryOf(*this) + '\n';
@@ -89,6 +92,7 @@ Json Report::json() const {
                                 {"line", result.line},
                                 {"result", wordFor(result.change)}});
     if (!result.waitedFor.empty()) object.set("waitedFor", result.waitedFor);
+    if (!result.warnings.empty()) object.set("warnings", result.warnings);
     for (const auto& [line, message] : result.faults) {
       object.child("faults").push(Json::object({{"line", line}, {"message", message}}));
     }

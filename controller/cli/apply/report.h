@@ -39,6 +39,8 @@ struct Result {
   // What had to be applied before the server could judge this one: "Namespace shop".
   std::string waitedFor;
   std::vector<Fault> faults;
+  // The server's, such as of a pod that its namespace will refuse.
+  Strings warnings;
 
   [[nodiscard]] std::string label() const { return labelOf(kind, ns, name); }
   void fail(int at, std::string message);
@@ -55,7 +57,7 @@ struct Report {
   [[nodiscard]] bool ok() const { return count(Change::Failed) == 0; }
   // "FILE:LINE: Service shop/web: cause", one for each fault, safe for a terminal.
   [[nodiscard]] Strings faults() const;
-  // A line for each object, then the faults, then a summary.
+  // A line for each object and warning, then the faults, then a summary.
   [[nodiscard]] std::string text() const;
   [[nodiscard]] Json json() const;
 };

@@ -66,6 +66,25 @@ class Apply : public ::testing::Test {
   Scratch files;
 };
 
+TEST_F(Apply, ShowsEachOfTheServersWarnings) {
+  const std::string text =
+      object("v1 Namespace", "name: strict, labels: {pod-security.kubernetes.io/warn: baseline}") +
+      object("apps/v1 Deployment", "name: ccm, namespace: strict", R"(spec:
+  selector: {matchLabels: {a: b}}
+  template:
+    metadata: {labels: {a: b}}
+    spec:
+      hostNetwork: true
+      nodeSelector: {beta.kubernetes.io/os: linux}
+      containers: [{name: c, image: i}])");
+
+  EXPECT_THAT(applied(text),
+              AllOf(HasSubstr("\n  warning: would violate PodSecurity \"baseline:latest\": host"),
+                    HasSubstr("\n  warning: spec.template.spec.nodeSelector")));
+  const Json again = Json::parse(applied(text, {"-o", "json"}));
+  EXPECT_THAT(again["objects"].dump(), HasSubstr(R"("warnings":[)"));
+}
+
 TEST_F(Apply, TakesObjectsInTheWorstOrderAndThenChangesNothing) {
   const std::string text = object("order.test/v1 Widget", "name: w, namespace: order", "size: 1") +
                            object("v1 Pod", "name: p, namespace: order",

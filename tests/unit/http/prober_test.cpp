@@ -131,7 +131,7 @@ TEST_F(Probes, TellFaultsApart) {
             Fault::Tls,
             "another name"},
            {{.url = site + "/hang", .timeout = 300ms}, Fault::Timeout, "timeout after 0.3s"},
-           {{.url = site + "/eof"}, Fault::Eof, "EOF"},
+           {{.url = site + "/eof"}, Fault::Eof, "closed"},
            {{.url = site + "/down"}, Fault::Status, "503"},
            {{.url = site + "/loop"}, Fault::Status, "more than 10 redirects"},
            {{.url = site + "/loop", .followRedirects = false}, Fault::Status, "302"},
