@@ -1,5 +1,6 @@
 #include <set>
 
+#include "controller/api/core.h"
 #include "controller/api/feed.h"
 #include "controller/api/machine.h"
 #include "controller/api/node.h"
@@ -72,6 +73,10 @@ class OpenShiftScenario final : public Scenario {
   }
 
   void judge(const MemoryServer::Change& change, Instant decided) override {
+    // The baseline is the only ConfigMap that ccmigrate writes.
+    if (change.resource == api::kConfigMaps.fullName()) {
+      operatorFailedInBaseline_ = operatorFails_ || !referee_.knowable(operatorRecovered_, decided);
+    }
     if (!change.before || !change.after) return;
     const JsonView before = *change.before;
     const JsonView after = *change.after;
@@ -171,8 +176,9 @@ class OpenShiftScenario final : public Scenario {
             [this] {
               model_.setOperator("ingress", true, false);
               operatorFails_ = false;
+              operatorRecovered_ = world_.clock.now();
             },
-            sameBaseline(world_)};
+            [this, same = sameBaseline(world_)] { return same() && !operatorFailedInBaseline_; }};
   }
 
   Trouble stopCcm() {
@@ -237,7 +243,10 @@ class OpenShiftScenario final : public Scenario {
   std::map<std::string, Instant> resumedByHand_;
   std::set<std::string> withPort_;
   Instant gateTurnedOnByHand_;
+  Instant operatorRecovered_;
   bool operatorFails_ = false;
+  // Its gate asks only that it be no worse than then.
+  bool operatorFailedInBaseline_ = false;
 };
 
 }  // namespace

@@ -1,5 +1,7 @@
 // The API server fails in each of its ways, and one operator process carries on through it.
 
+#include <csignal>
+
 #include <gmock/gmock.h>
 
 #include "controller/api/machine.h"
@@ -81,14 +83,18 @@ TEST_F(ServerFaults, AThrottledWriteIsMadeOnceItIsLetIn) {
       "subjects": [{"kind": "User", "user": {"name": "throttled"}}],
       "resourceRules": [{"verbs": ["*"], "apiGroups": ["*"], "resources": ["*"], "clusterScope": true}]}]}})"));
 
-  std::string csr;
+  // Even a level without shares admits one request at a time, so several must meet.
+  std::vector<Kubelet> kubelets;
+  for (int number = 2; number < 10; ++number) kubelets.emplace_back(plane, number).join();
+  Strings csrs;
   ASSERT_TRUE(eventually([&] {
-    csr = kubelet.ask();
+    running->signal(SIGSTOP);
+    for (Kubelet& each : kubelets) csrs.push_back(each.ask());
+    running->signal(SIGCONT);
     return running->metric("ccmigrate_api_requests_total", {{"code", "429"}}) >= 1;
   }));
-  csr = kubelet.ask();
   plane.admin().remove(flow + "/flowschemas/shut");
-  EXPECT_TRUE(approves(csr));
+  for (const std::string& csr : csrs) EXPECT_TRUE(approves(csr)) << csr;
 }
 
 TEST_F(ServerFaults, ACrdMayVanishAndComeBack) {

@@ -72,6 +72,9 @@ void followInstructions(World& world) {
   if (reason == "AwaitingAdministrator") editHosts(world, progressing["message"].text());
   if (!world.shape.ccmByHand) return;
   if (reason == "AwaitingCcm") deployCcm(world, progressing["message"].text());
+  if (says(conditionOf(*migration, api::kHeld)["message"].text(), "the CCM's manifests again")) {
+    world.api.ensure(api::kDeployments.path("kube-system"), ccmDeployment());
+  }
   if (reason == "AwaitingCcmRemoval") {
     world.api.remove(api::kDeployments.path("kube-system", kKubeadmCcm));
   }
