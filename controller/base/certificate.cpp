@@ -65,7 +65,6 @@ std::string Certificate::issuer() const {
   return distinguishedName(X509_get_issuer_name(native()));
 }
 
-
 WallTime Certificate::notAfter() const { return timeOf(X509_get0_notAfter(native())); }
 
 std::string Certificate::der() const {

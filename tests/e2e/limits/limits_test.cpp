@@ -130,7 +130,7 @@ TEST_F(Limits, TheEntriesOfAnArchive) {
   expectRefusal(from(repeated(gzipped(repeated(tarHeader("log", 0), 10'000)), 1000)),
                 "more than 1000000 entries");
   expectRefusal(from(tarHeader(repeated("a", 5000), 0, 20)), "name is longer than 4096 bytes");
-  expectRefusal(from(tarHeader("log", 65 * 1024 * kMiB)), "unpacks to more than 64 GiB");
+  expectRefusal(from(tarHeader("log", kMiB * 1024 * 65)), "unpacks to more than 64 GiB");
   const std::string entry =
       gzipped(tarHeader("a.yaml", 64 * kMiB)) + repeated(gzipped(repeated("#", kMiB)), 64);
   expectRefusal(from(repeated(entry, 64)), "more than 1 GiB of objects", 1400);
