@@ -2,6 +2,7 @@
 
 #include <array>
 #include <limits>
+#include <tuple>
 
 #include "reconcilers/approver/evidence.h"
 
@@ -75,7 +76,18 @@ bool CsrTriggers::listed() const {
 }
 
 Task<void> CsrTriggers::untilListed() {
-  while (!listed()) co_await answered_.wait();
+  const auto& csrs = context_.snapshot.servingCsrs.objects;
+  std::string verifiedUpTo;
+  while (!listed()) {
+    const auto next = csrs.upper_bound(verifiedUpTo);
+    if (next == csrs.end()) {
+      co_await answered_.wait();
+      continue;
+    }
+    verifiedUpTo = next->first;
+    if (next->second.state == Csr::State::Pending) std::ignore = next->second.request.get();
+    co_await context_.clock.sleep(0s);
+  }
 }
 
 Task<void> CsrTriggers::run() {

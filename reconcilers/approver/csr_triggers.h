@@ -21,6 +21,7 @@ class CsrTriggers {
 
   // Whether the server has answered for each table that every verdict reads.
   [[nodiscard]] bool listed() const;
+  // Machines take the server far longer to list than CSRs, so it verifies signatures meanwhile.
   Task<void> untilListed();
   // Runs the timers.
   Task<void> run();
