@@ -41,7 +41,10 @@ Trouble loseNode(World& world, const std::string& node) {
   setReady(world, node, Json::parse(R"([{"type": "Ready", "status": "Unknown"}])"));
   // A reboot writes the condition anew, and so ends this.
   const auto lost = [ready] { return ready()["status"].text() == "Unknown"; };
-  return {fmt::format("node {} is lost", node), Bars::Releases,
+  // One that nobody saw Ready, as during a crash, cannot be told from one that is still joining.
+  const bool joined = world.stored(api::kNodes, "", node)["metadata"]["creationTimestamp"].text() >=
+                      world.migration()["status"]["baselineTaken"].text();
+  return {fmt::format("node {} is lost", node), joined ? Bars::Nothing : Bars::Releases,
           [&world, node, lost] {
             if (lost()) setReady(world, node, conditions({{"Ready", true}}));
           },
@@ -55,9 +58,11 @@ Trouble interrupt(World& world, const std::string& field) {
     world.server.patch(api::kCloudMigrations.path({}, api::kMigrationName),
                        Json::object({{"spec", Json::object({{field, value}})}}));
   };
-  if (isSet()) return {};
+  if (!world.migration().exists() || isSet()) return {};
   set(true);
-  return {fmt::format("spec.{} is set", field), Bars::Both, [set] { set(false); }, isSet};
+  const auto uid = [&world] { return world.migration()["metadata"]["uid"].string(); };
+  return {fmt::format("spec.{} is set", field), Bars::Both, [set] { set(false); },
+          [isSet, uid, first = uid()] { return isSet() && uid() == first; }};
 }
 
 Trouble askForTooMuch(World& world, const std::string& node) {

@@ -217,7 +217,9 @@ void Pass::retreat() {
   if (begun_ && retreat.phase == Phase::Aborted) {
     status_.abortedIn = status_.phase;
   } else {
-    // The cluster is as it was, so a new attempt starts from the beginning.
+    // The cluster is as it was, so a new attempt starts from the beginning, even if the abort is
+    // withdrawn while the baseline is being closed.
+    status_.abortedIn = status_.phase;
     if (status_.phase >= Phase::Baseline && !closeBaseline()) return;
     status_.step = status_.passedStep = status_.stage = 0;
     status_.abortedIn.reset();

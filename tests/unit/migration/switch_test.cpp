@@ -192,6 +192,18 @@ TEST(Abort, BeforeTheGateItGivesThePoolsBack) {
   EXPECT_FALSE(world.baseline.one()->open());
 }
 
+TEST(Abort, WithdrawnAsTheBaselineIsClosedItStartsAfresh) {
+  World world;
+  world.poolsSeePause = false;
+  world.pass(20s);
+  world.spec.abort = true;
+  world.afterEachDecision = [&] { world.spec.abort &= world.baseline.one()->open(); };
+  world.pass(1min);
+  EXPECT_FALSE(world.spec.abort);
+  EXPECT_EQ(world.hold(), "");
+  EXPECT_NE(policy::baselineInUse(world.status(), world.baseline), nullptr);
+}
+
 TEST(Abort, AfterTheGateItFreezesAndSaysSo) {
   for (const bool deleted : {false, true}) {
     World world;

@@ -178,6 +178,7 @@ bool World::decideOnce() {
   }
   if (!writesLand) return changed;
   for (const policy::Action& action : decision.actions) apply(action);
+  afterEachDecision();
   return changed || !decision.actions.empty();
 }
 

@@ -56,6 +56,8 @@ class World {
   // Whether actions are carried out; the status is always stored.
   bool writesLand = true;
 
+  std::function<void()> afterEachDecision = [] {};
+
   Strings released;
   int statusWrites = 0;
 
