@@ -177,6 +177,7 @@ bool World::decideOnce() {
     changed = true;
   }
   if (!writesLand) return changed;
+  confirmed_.clear();
   for (const policy::Action& action : decision.actions) apply(action);
   afterEachDecision();
   return changed || !decision.actions.empty();
@@ -198,8 +199,11 @@ void World::apply(const policy::Action& action) {
       pool.paused = false;
       pool.ownAnnotations.clear();
     });
+  } else if (const auto* confirm = std::get_if<policy::ConfirmPool>(&action)) {
+    confirmed_.push_back(confirm->pool.name);
   } else if (const auto* turn = std::get_if<policy::TurnGateOn>(&action)) {
     EXPECT_EQ(pausedPools().size(), snapshot.pools.objects.size());
+    EXPECT_EQ(confirmed_, pausedPools()) << "a cache may not show a pool that was just resumed";
     api::FeatureGate& gate = only(snapshot.featureGate, "cluster");
     gate.featureSet = "CustomNoUpgrade";
     gate.custom = turn->gates;

@@ -77,6 +77,8 @@ class World {
   [[nodiscard]] WallTime wallNow() const;
 
   Instant now_{24h};
+  // The pools that this decision has confirmed so far.
+  Strings confirmed_;
   std::unique_ptr<Process> process_;
 };
 
