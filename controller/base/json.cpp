@@ -1,6 +1,7 @@
 #include "controller/base/json.h"
 
 #include <algorithm>
+#include <charconv>
 
 #include <rapidjson/document.h>
 #include <rapidjson/error/en.h>
@@ -72,7 +73,17 @@ class DepthLimit {
   bool Int64(int64_t value) { return below() || document_.Int64(value); }
   bool Uint64(uint64_t value) { return below() || document_.Uint64(value); }
   bool Double(double value) { return below() || document_.Double(value); }
-  bool RawNumber(const char* text, SizeType size, bool copy) { return String(text, size, copy); }
+  // RapidJSON 1.1's own exact conversion has undefined behaviour, as on -0.0e42.
+  bool RawNumber(const char* text, SizeType size, bool /*copy*/) {
+    const auto fits = [&](auto& value) {
+      const auto [end, fault] = std::from_chars(text, text + size, value);
+      return fault == std::errc() && end == text + size;
+    };
+    if (int64_t value = 0; fits(value)) return Int64(value);
+    if (uint64_t value = 0; fits(value)) return Uint64(value);
+    if (double value = 0; fits(value)) return Double(value);
+    throw Error("the number {} is out of range", shorten({text, size}, 40));
+  }
   bool String(const char* text, SizeType size, bool copy) {
     return below() || document_.String(text, size, copy);
   }
@@ -96,7 +107,7 @@ class DepthLimit {
 };
 
 constexpr unsigned kParseFlags = rapidjson::kParseInsituFlag | rapidjson::kParseIterativeFlag |
-                                 rapidjson::kParseFullPrecisionFlag;
+                                 rapidjson::kParseNumbersAsStringsFlag;
 
 }  // namespace
 

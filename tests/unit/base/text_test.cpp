@@ -135,6 +135,15 @@ TEST(JsonAccess, IsSafeOnAnyShape) {
   EXPECT_FALSE(json["n"].exists());
 }
 
+TEST(JsonAccess, ReadsEveryNumberExactly) {
+  EXPECT_EQ(Json::parse("[-0.0e042,0.0000000000000000000000000,1E2]").dump(), "[-0.0,0.0,100.0]");
+  EXPECT_EQ(Json::parse("0.30000000000000004").dump(), Json(0.1 + 0.2).dump());
+  const std::string whole = "[-9223372036854775808,18446744073709551615,0,7]";
+  EXPECT_EQ(Json::parse(whole).dump(), whole);
+  EXPECT_EQ(Json::parse("7").integer(), 7);
+  for (const char* beyond : {"9e308", "1e-400"}) EXPECT_THROW(Json::parse(beyond), Error);
+}
+
 TEST(JsonAccess, ComparesWhateverTheOrderOfMembers) {
   const Json json = Json::parse(R"({"a": [1, {"b": 2, "c": null}], "d": "e"})");
   EXPECT_TRUE(json == Json::parse(R"({"d": "e", "a": [1.0, {"c": null, "b": 2}]})"));
