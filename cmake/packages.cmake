@@ -5,7 +5,9 @@ include(GNUInstallDirs)
 # The libraries that are not linked statically go beside the program, apart from the C and C++
 # runtimes, which must be the system's own.
 set(private_libraries lib/ccmigrate)
-set_target_properties(ccmigrate PROPERTIES INSTALL_RPATH $ORIGIN/../${private_libraries})
+# Otherwise CMake pads the build's own path with empty entries, which mean the current folder.
+set_target_properties(ccmigrate PROPERTIES
+  BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN/../${private_libraries})
 install(TARGETS ccmigrate
   RUNTIME_DEPENDENCIES PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|gcc_s|stdc\\+\\+)\\.so"
   RUNTIME DESTINATION bin
