@@ -82,7 +82,8 @@ class DepthLimit {
     if (int64_t value = 0; fits(value)) return Int64(value);
     if (uint64_t value = 0; fits(value)) return Uint64(value);
     if (double value = 0; fits(value)) return Double(value);
-    throw Error("the number {} is out of range", shorten({text, size}, 40));
+    numberOutOfRange_ = true;
+    return false;
   }
   bool String(const char* text, SizeType size, bool copy) {
     return below() || document_.String(text, size, copy);
@@ -97,6 +98,8 @@ class DepthLimit {
     return depth_-- > kMostJsonDepth ? Null() : document_.EndArray(size);
   }
 
+  [[nodiscard]] bool numberOutOfRange() const { return numberOutOfRange_; }
+
  private:
   [[nodiscard]] bool below() const { return depth_ > kMostJsonDepth; }
   [[nodiscard]] bool skips() const { return tooDeep_ == Json::TooDeep::ReadAsNull; }
@@ -104,6 +107,7 @@ class DepthLimit {
   RapidDocument& document_;
   Json::TooDeep tooDeep_;
   int depth_ = 0;
+  bool numberOutOfRange_ = false;
 };
 
 constexpr unsigned kParseFlags = rapidjson::kParseInsituFlag | rapidjson::kParseIterativeFlag |
@@ -289,6 +293,7 @@ Json Json::parse(std::string text, TooDeep tooDeep) {
   auto read = [&](RapidDocument& document) {
     DepthLimit handler(document, tooDeep);
     result = rapidjson::Reader().Parse<kParseFlags>(stream, handler);
+    if (handler.numberOutOfRange()) result.Set(rapidjson::kParseErrorNumberTooBig, result.Offset());
     return !result.IsError();
   };
   RapidDocument document(&allocator);

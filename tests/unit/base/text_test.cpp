@@ -141,7 +141,10 @@ TEST(JsonAccess, ReadsEveryNumberExactly) {
   const std::string whole = "[-9223372036854775808,18446744073709551615,0,7]";
   EXPECT_EQ(Json::parse(whole).dump(), whole);
   EXPECT_EQ(Json::parse("7").integer(), 7);
-  for (const char* beyond : {"9e308", "1e-400"}) EXPECT_THROW(Json::parse(beyond), Error);
+  for (const char* beyond : {"[\n9e308]", "[\n1e-400]"}) {
+    EXPECT_THAT([&] { Json::parse(beyond); },
+                ::testing::ThrowsMessage<Error>(::testing::StartsWith("line 2: not valid JSON")));
+  }
 }
 
 TEST(JsonAccess, ComparesWhateverTheOrderOfMembers) {
