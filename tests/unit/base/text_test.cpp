@@ -1,6 +1,6 @@
 #include "controller/base/text.h"
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include "controller/base/error.h"
 #include "controller/base/file.h"
