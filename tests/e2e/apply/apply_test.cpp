@@ -125,7 +125,7 @@ TEST_F(Apply, SaysWhatChangedAndRemovesAFieldThatItOwned) {
 TEST_F(Apply, ReportsEveryFaultAtItsLineAndWritesNothing) {
   const std::string text =
       object("v1 ConfigMap", "name: good") + nodePort("name: range", 70000) +
-      object("v1 ConfigMap", "name: typo", "data:\n  enabled: yes\nimutable: true") +
+      object("v1 ConfigMap", "name: typo", "data:\n  enabled: yes\nimmutable: true") +
       object("policy/v9 PodDisruptionBudget", "name: old") +
       object("v1 ConfigMap", "name: lost, namespace: nowhere") +
       object("v1 Namespace", "name: faults") +
