@@ -14,7 +14,9 @@ class Clock {
   virtual Task<void> sleep(Duration duration) = 0;
 
   // Runs `task` for at most `limit`. True when it ended in time.
-  Task<bool> within(Duration limit, Task<void> task) { return race(std::move(task), sleep(limit)); }
+  virtual Task<bool> within(Duration limit, Task<void> task) {
+    return race(std::move(task), sleep(limit));
+  }
 };
 
 class SystemClock final : public Clock {
@@ -22,6 +24,7 @@ class SystemClock final : public Clock {
   [[nodiscard]] Instant now() const override;
   [[nodiscard]] WallTime wallNow() const override;
   Task<void> sleep(Duration duration) override;
+  Task<bool> within(Duration limit, Task<void> task) override;
 };
 
 }  // namespace ccmigrate

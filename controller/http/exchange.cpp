@@ -3,10 +3,6 @@
 #include <iomanip>
 #include <sstream>
 
-#include <boost/asio/as_tuple.hpp>
-#include <boost/asio/steady_timer.hpp>
-#include <boost/asio/use_awaitable.hpp>
-
 #include "controller/http/connection.h"
 #include "controller/http/message.h"
 
@@ -93,14 +89,6 @@ struct Attempt {
   bool written = false;
 };
 
-// Unlike Clock::sleep(), it ends without an exception when it is cancelled, as nearly every
-// request's is. Those exceptions were a twentieth of the CPU time of an approval.
-Task<void> expiry(Instant deadline) {
-  const auto executor = co_await boost::asio::this_coro::executor;
-  boost::asio::steady_timer timer(executor, deadline);
-  co_await timer.async_wait(boost::asio::as_tuple(boost::asio::use_awaitable));
-}
-
 TransportError failure(const Endpoint& endpoint, std::string_view cause, Delivery delivery) {
   return {fmt::format("{} the API server {}: {}",
                       delivery == Delivery::NotSent ? "cannot reach" : "no whole answer from",
@@ -136,7 +124,8 @@ Task<Response> exchange(Pool& pool, const Endpoint& endpoint, const Request& req
     if (request.onBody) pool.noteStream(endpoint, loan);
     Attempt attempt(*loan.connection, request);
     try {
-      const bool ended = co_await race(attempt.run(*loan.connection, bytes), expiry(deadline));
+      const bool ended =
+          co_await clock.within(deadline - clock.now(), attempt.run(*loan.connection, bytes));
       if (!ended) {
         // Whatever silenced this connection has probably silenced its idle siblings.
         pool.closeIdle();
