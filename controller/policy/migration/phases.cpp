@@ -214,12 +214,10 @@ void Pass::retreat() {
   if (rollout_ == nullptr || !decision_.actions.empty()) return;
   if (!retreat.work.done()) return act(std::move(retreat.work.actions));
 
-  if (begun_ && retreat.phase == Phase::Aborted) {
-    status_.abortedIn = status_.phase;
-  } else {
-    // The cluster is as it was, so a new attempt starts from the beginning, even if the abort is
-    // withdrawn while the baseline is being closed.
-    status_.abortedIn = status_.phase;
+  // From here it goes to its end, even if the abort is withdrawn while the baseline is closed.
+  status_.abortedIn = status_.phase;
+  if (!begun_ || retreat.phase != Phase::Aborted) {
+    // The cluster is as it was, so a new attempt starts from the beginning.
     if (status_.phase >= Phase::Baseline && !closeBaseline()) return;
     status_.step = status_.passedStep = status_.stage = 0;
     status_.abortedIn.reset();
