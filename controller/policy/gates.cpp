@@ -237,11 +237,16 @@ void ClusterGates::note(const api::Node* before, const api::Node* after) {
 void ClusterGates::note(const api::Machine* before, const api::Machine* after) {
   if (before != nullptr && !before->nodeName.empty()) {
     links_[before->nodeName].machines.erase(before->meta.uid);
+    // A baseline that is taken before the Node's watch has caught up shows it without a Machine.
+    if (after == nullptr && links_[before->nodeName].machines.empty()) {
+      retired_.insert(before->nodeName);
+    }
     forgetIfUnlinked(before->nodeName);
     suspectNodes_.insert(before->nodeName);
   }
   if (after != nullptr && !after->nodeName.empty()) {
     links_[after->nodeName].machines[after->meta.uid] = after->meta.deleting;
+    retired_.erase(after->nodeName);
     suspectNodes_.insert(after->nodeName);
   }
 }
@@ -320,6 +325,8 @@ void ClusterGates::examineNode(const std::string& name, const api::Snapshot& sna
   const Links& links = linksOf(name);
   Baseline::Node& before = baseline_.nodes[name];
   before.hasMachine = before.hasMachine || !links.machines.empty();
+  // One that was still joining in the baseline is guarded like the rest once it is up.
+  before.ready = before.ready || node->ready == Truth::True;
   examineAddress(*node, before, concerns);
   if (!expected.rebooting.contains(name)) examineConditions(*node, before, concerns);
 

@@ -83,7 +83,7 @@ class ClusterGates {
   NameSet suspectNodes_;
   NameSet suspectServices_;
   Strings accepted_;
-  // Nodes that were leaving when they were deleted.
+  // Nodes that were leaving when they were deleted, or whose last Machine was.
   NameSet retired_;
   size_t retiredWithoutMachine_ = 0;
 };

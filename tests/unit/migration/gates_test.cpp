@@ -79,6 +79,20 @@ TEST(Gates, JudgeEachChangeAgainstTheBaseline) {
   const std::vector<Case> cases{
       {"nothing", [](Watched&) {}, false, ""},
       {"NotReady", [](Watched& w) { w.node("a", down); }, true, "node-down:a"},
+      {"NotReady in the baseline, then Ready, then NotReady",
+       [](Watched& w) {
+         w.node("sick", [](auto& n) { n.ready = Truth::True; });
+         EXPECT_TRUE(w.gates.concerns(w.s, w.expected).empty());
+         w.node("sick", down);
+       },
+       true, "node-down:sick"},
+      {"scaled away as the baseline is taken",
+       [](Watched& w) {
+         w.erase(w.s.openShiftMachines, "m");
+         w.gates.setBaseline(policy::takeBaseline(w.s));
+         w.erase(w.s.nodes, "a");
+       },
+       false, ""},
       {"rebooting",
        [](Watched& w) {
          w.expected.rebooting = {"a"};
