@@ -20,6 +20,9 @@ bool isOf(const MemoryServer::Change& change, const api::Resource& resource) {
 }  // namespace
 
 void Referee::observe(const MemoryServer::Change& change) {
+  if (isOf(change, api::kCloudMigrations) && change.after) {
+    batchSize_ = (*change.after)["spec"]["batchSize"].integer().value_or(1);
+  }
   if (!isOf(change, api::kOpenShiftMachines)) return;
   for (const auto& state : {change.before, change.after}) {
     if (!state) continue;
@@ -81,8 +84,7 @@ void Referee::judgeRelease(const std::string& node, const Strings& down, Instant
   const auto isControlPlane = [&](const std::string& name) {
     return api::decodeObject<api::Node>(world_.stored(api::kNodes, "", name)).isControlPlane();
   };
-  const auto size = world_.migration()["spec"]["batchSize"].integer().value_or(1);
-  if (std::ssize(down) > (std::ranges::any_of(down, isControlPlane) ? 1 : size)) {
+  if (std::ssize(down) > (std::ranges::any_of(down, isControlPlane) ? 1 : batchSize_)) {
     world_.violate("batch size", fmt::format("{} are down at once", join(down)));
   }
 }

@@ -39,6 +39,8 @@ class Referee {
 
   World& world_;
   Instant blindUntil_;
+  // Of the last migration: a batch that was decided on may land after its deletion.
+  int64_t batchSize_ = 1;
   // By node and address: since when its Machine has lacked one that it once listed.
   std::map<std::pair<std::string, std::string>, Instant> listedUntil_;
 };

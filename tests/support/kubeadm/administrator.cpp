@@ -1,6 +1,7 @@
 // Someone who knows nothing but what the migration's status says.
 
 #include "controller/api/migration.h"
+#include "controller/api/node.h"
 #include "controller/api/workload.h"
 #include "tests/support/kubeadm/world.h"
 
@@ -44,6 +45,17 @@ void editHosts(World& world, std::string_view instructions) {
   }
 }
 
+void restoreKubelets(World& world) {
+  for (auto& [name, server] : world.servers) {
+    if (!server.external) continue;
+    world.api.patch(
+        api::kNodes.path({}, name),
+        Json::parse(R"({"metadata": {"annotations": {"ccmigrate.io/switched": null}}})"));
+    server.external = false;
+    std::erase(world.record.switched, name);
+  }
+}
+
 void deployCcm(World& world, std::string_view instructions) {
   const std::string path = api::kDeployments.path("kube-system", kKubeadmCcm);
   if (says(instructions, "take -cloud-node out")) {
@@ -70,6 +82,7 @@ void followInstructions(World& world) {
   const JsonView progressing = conditionOf(*migration, api::kProgressing);
   const std::string_view reason = progressing["reason"].text();
   if (reason == "AwaitingAdministrator") editHosts(world, progressing["message"].text());
+  if (says(progressing["message"].text(), "Restore their flags")) restoreKubelets(world);
   if (!world.shape.ccmByHand) return;
   if (reason == "AwaitingCcm") deployCcm(world, progressing["message"].text());
   if (says(conditionOf(*migration, api::kHeld)["message"].text(), "the CCM's manifests again")) {
